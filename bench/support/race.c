@@ -1,0 +1,54 @@
+#include "bench/support/race.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum { FEWEST_TURNS = 5, MOST_TURNS = 4096, TURN_MICROSECONDS = 300 };
+
+double now_microseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
+}
+
+void require(int condition, const char *what) {
+    if (condition) return;
+    fprintf(stderr, "failed: %s\n", what);
+    exit(1);
+}
+
+static double take_turn(const struct contender *contender, size_t calls) {
+    double start = now_microseconds();
+    for (size_t i = 0; i < calls; i++) contender->call(contender->argument);
+    return (now_microseconds() - start) / (double)calls;
+}
+
+static int ascending(const void *a, const void *b) {
+    double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+void race(struct contender contenders[], size_t count, double seconds) {
+    struct {
+        size_t calls;
+        double times[MOST_TURNS];
+    } *log = calloc(count, sizeof *log);
+    require(log != NULL, "memory for the timings");
+    for (size_t i = 0; i < count; i++) {
+        take_turn(&contenders[i], 1);
+        log[i].calls = 1 + (size_t)(TURN_MICROSECONDS / (take_turn(&contenders[i], 1) + 0.01));
+    }
+    size_t turns = 0;
+    double end = now_microseconds() + seconds * 1e6;
+    for (; turns < MOST_TURNS && (turns < FEWEST_TURNS || now_microseconds() < end); turns++)
+        for (size_t i = 0; i < count; i++) log[i].times[turns] = take_turn(&contenders[i], log[i].calls);
+    for (size_t i = 0; i < count; i++) {
+        qsort(log[i].times, turns, sizeof(double), ascending);
+        contenders[i].best = log[i].times[0];
+        contenders[i].lower_quartile = log[i].times[turns / 4];
+        contenders[i].median = log[i].times[turns / 2];
+        contenders[i].upper_quartile = log[i].times[3 * turns / 4];
+    }
+    free(log);
+}

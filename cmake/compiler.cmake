@@ -1,0 +1,29 @@
+# Language, warnings and hardening for every target.
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include_directories(${PROJECT_SOURCE_DIR})
+add_compile_definitions(_GNU_SOURCE)
+# The FMA kernels are exact only if the compiler fuses nothing by itself.
+add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes -Wno-psabi
+                    -ffp-contract=off -fno-math-errno -fstack-protector-strong -ffunction-sections -fdata-sections)
+add_link_options(LINKER:--gc-sections LINKER:--as-needed LINKER:-z,relro LINKER:-z,noexecstack)
+
+if(MONTLANE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(MONTLANE_CHECKED)
+  add_compile_definitions(ML_CHECKED)
+endif()
+if(MONTLANE_SANITIZE)
+  add_compile_definitions(ML_ROLLED)
+  add_compile_options(-fsanitize=${MONTLANE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+  add_link_options(-fsanitize=${MONTLANE_SANITIZE})
+endif()

@@ -1,0 +1,16 @@
+/* Memory that may hold secrets. */
+#ifndef ENGINE_CORE_MEMORY_H
+#define ENGINE_CORE_MEMORY_H
+
+#include <stddef.h>
+
+/* Uninitialised memory from OpenSSL's allocator, aligned to ML_ALIGN, or NULL. */
+void *ml_alloc(size_t bytes);
+
+/* Wipes and frees memory from ml_alloc(). Takes NULL. */
+void ml_free(void *memory);
+
+/* Wipes what the caller's finished calls have left on the stack, and in the vector registers. */
+void ml_wipe_stack(void);
+
+#endif

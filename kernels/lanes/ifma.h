@@ -1,0 +1,52 @@
+/* AVX-512 with IFMA. plain.h says what each call does. */
+#ifndef KERNELS_LANES_IFMA_H
+#define KERNELS_LANES_IFMA_H
+
+#include <immintrin.h>
+
+#define LANES 8
+#define LANES_REGISTERS 32
+#define LANES_HAVE_IFMA 1
+#include "kernels/lanes/types.h"
+
+#define LANES_PIN(x) __asm__ volatile("" : "+v"(x))
+
+typedef __mmask8 lane_mask;
+
+ML_INLINE ivec lanes_shift(ivec below, ivec here, int lanes) {
+#define SHIFT_BY(n) lanes == (n) ? (ivec)_mm512_alignr_epi64((__m512i)here, (__m512i)below, LANES - (n))
+    if (lanes == 0) return here;
+    return SHIFT_BY(1) : SHIFT_BY(2) : SHIFT_BY(3) : SHIFT_BY(4) : SHIFT_BY(5) : SHIFT_BY(6) : SHIFT_BY(7) : below;
+#undef SHIFT_BY
+}
+
+ML_INLINE ivec lanes_broadcast(const void *from, int group) {
+    if (group == 1) return (ivec)_mm512_broadcastq_epi64(_mm_loadl_epi64(from));
+    return (ivec)(group == 2 ? _mm512_broadcast_i32x4(_mm_loadu_si128(from)) : _mm512_loadu_si512(from));
+}
+
+ML_INLINE lane_mask lanes_equal(ivec a, ivec b) { return _mm512_cmpeq_epi64_mask((__m512i)a, (__m512i)b); }
+
+/* `yes` is pinned in a register: a masked load could skip the memory that a secret mask leaves out. */
+ML_INLINE ivec lanes_select(lane_mask mask, ivec yes, ivec no) {
+    __asm__("" : "+v"(yes));
+    return (ivec)_mm512_mask_mov_epi64((__m512i)no, mask, (__m512i)yes);
+}
+
+ML_INLINE ivec lanes_mul32(ivec a, ivec b) { return (ivec)_mm512_mul_epi32((__m512i)a, (__m512i)b); }
+
+ML_INLINE uvec lanes_add_low52(uvec sum, uvec a, uvec b) {
+    return (uvec)_mm512_madd52lo_epu64((__m512i)sum, (__m512i)a, (__m512i)b);
+}
+
+ML_INLINE uvec lanes_add_high52(uvec sum, uvec a, uvec b) {
+    return (uvec)_mm512_madd52hi_epu64((__m512i)sum, (__m512i)a, (__m512i)b);
+}
+
+ML_INLINE uint64_t lanes_above(uvec a, uvec b) { return _mm512_cmpgt_epi64_mask((__m512i)a, (__m512i)b); }
+
+ML_INLINE uvec lanes_increment(uvec a, uint64_t bits) {
+    return (uvec)_mm512_mask_sub_epi64((__m512i)a, (__mmask8)bits, (__m512i)a, _mm512_set1_epi64(-1));
+}
+
+#endif
