@@ -20,6 +20,8 @@ enum ml_event { ML_EVENT_SELF_TEST_FAILED, ML_EVENT_FAULT_CHECK_FAILED, ML_EVENT
 
 /* Opens this user's and program's file in `directory`. Returns NULL, with errno set, if it cannot. */
 struct ml_stats *ml_stats_open(const char *directory);
+/* Counts in memory that forked children share, and that only `montlane status --pid` reads. */
+struct ml_stats *ml_stats_open_anonymous(void);
 void ml_stats_close(struct ml_stats *stats);
 
 /* One batch of `count` operations. */
@@ -27,5 +29,11 @@ void ml_stats_served(struct ml_stats *stats, enum ml_op op, unsigned bits, enum 
                      enum ml_mode mode, size_t count);
 void ml_stats_delegated(struct ml_stats *stats, enum ml_op op, unsigned bits, enum ml_reason reason);
 void ml_stats_event(struct ml_stats *stats, enum ml_event event);
+
+/* The names that users see. */
+const char *ml_op_name(enum ml_op op);
+const char *ml_mode_name(enum ml_mode mode);
+const char *ml_reason_name(enum ml_reason reason);
+const char *ml_event_name(enum ml_event event);
 
 #endif

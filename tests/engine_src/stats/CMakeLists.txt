@@ -1,0 +1,1 @@
+montlane_test(stats stats.c)
