@@ -31,7 +31,9 @@ struct ml_family {
     /* Optional. Runs at each load, once the stock tables are known, and checks what the family assumes of them.
      * False makes the provider stand aside. Loads may race, and may nest if this makes OpenSSL read its configuration.
      */
-    bool (*prepare)(const struct ml_provider *provider);
+    bool (*prepare)(struct ml_provider *provider);
+    /* Optional. Frees what the family keeps in the provider, whether or not `prepare` ran. */
+    void (*release)(struct ml_provider *provider);
 };
 
 extern const struct ml_family ml_family_rsa, ml_family_ec, ml_family_x25519, ml_family_dh;

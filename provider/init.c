@@ -62,6 +62,7 @@ static bool borrow_stock(struct ml_provider *provider, const OSSL_CORE_HANDLE *h
         return stand_aside(provider, "Montlane is already loaded here under another name: name it once");
     provider->provctx = provctx;
     if (ml_mirror_prepare(provider)) return true;
+    ml_mirror_release(provider);
     provider->provctx = provider;
     return stand_aside(provider, "this OpenSSL's default provider is not built as Montlane expects: upgrade Montlane");
 }
@@ -91,6 +92,7 @@ static void start(struct ml_provider *provider, const OSSL_CORE_HANDLE *handle, 
 static void teardown(void *provctx) {
     struct ml_provider *provider = ml_provider_of(provctx);
     if (serves(provider) && !OPENSSL_init_crypto(0, NULL)) return;
+    if (serves(provider)) ml_mirror_release(provider);
     struct ml_provider last = {.child = provider->child, .stock = provider->stock};
     ml_stats_close(provider->engine.stats);
     /* First, because the address in provctx may be another provider's as soon as the stock one is freed. */

@@ -99,13 +99,13 @@ static bool build_tables(OSSL_PROVIDER *stock) {
 }
 
 /* A family cannot work without a stock table that it asked for, as when OpenSSL was built without curves. */
-static bool prepare_family(const struct ml_family *family, const struct ml_provider *provider) {
+static bool prepare_family(const struct ml_family *family, struct ml_provider *provider) {
     for (const struct ml_algorithm *wish = family->algorithms; wish->name; wish++)
         if (wish->stock && !*wish->stock) return false;
     return !family->prepare || family->prepare(provider);
 }
 
-bool ml_mirror_prepare(const struct ml_provider *provider) {
+bool ml_mirror_prepare(struct ml_provider *provider) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static bool tried, built;
     pthread_mutex_lock(&lock);
@@ -116,6 +116,11 @@ bool ml_mirror_prepare(const struct ml_provider *provider) {
     for (size_t i = 0; ready && i < ML_COUNT(families); i++)
         ready = !families[i] || prepare_family(families[i], provider);
     return ready;
+}
+
+void ml_mirror_release(struct ml_provider *provider) {
+    for (size_t i = 0; i < ML_COUNT(families); i++)
+        if (families[i] && families[i]->release) families[i]->release(provider);
 }
 
 const OSSL_ALGORITHM *ml_mirror_algorithms(int operation) {

@@ -5,7 +5,8 @@
 #include "provider/family.h"
 
 /* Builds the tables, once for the process, and has each family check them. */
-bool ml_mirror_prepare(const struct ml_provider *provider);
+bool ml_mirror_prepare(struct ml_provider *provider);
+void ml_mirror_release(struct ml_provider *provider);
 
 /* Our algorithms for one operation, or NULL. */
 const OSSL_ALGORITHM *ml_mirror_algorithms(int operation);

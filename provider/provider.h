@@ -11,6 +11,7 @@ struct ml_provider {
     void *_Atomic provctx;
     struct ml_engine engine; /* its libctx is the application's */
     bool batching;
+    struct ml_ec_groups *ec_groups; /* for provider/ec/ to set and release */
     OSSL_LIB_CTX *child;
     OSSL_PROVIDER *stock;
     char aside[ML_MESSAGE_BYTES], warning[ML_MESSAGE_BYTES];
