@@ -72,6 +72,7 @@ static void open_files(struct ml_provider *provider, const struct ml_settings *s
     if (settings->stats_dir && !(provider->engine.stats = ml_stats_open(settings->stats_dir)))
         (void)snprintf(provider->warning, sizeof provider->warning, "nothing is counted: stats_dir %.300s: %s",
                        settings->stats_dir, strerror(errno));
+    if (!provider->engine.stats) provider->engine.stats = ml_stats_open_anonymous();
 }
 
 static void start(struct ml_provider *provider, const OSSL_CORE_HANDLE *handle, const OSSL_DISPATCH *core) {
