@@ -2,6 +2,7 @@
 
 #include <openssl/bio.h>
 #include <openssl/err.h>
+#include <openssl/params.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
