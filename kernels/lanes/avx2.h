@@ -31,6 +31,13 @@ ML_INLINE ivec lanes_select(lane_mask mask, ivec yes, ivec no) {
     return (ivec)_mm256_blendv_pd((__m256d)no, (__m256d)yes, (__m256d)mask);
 }
 
+ML_INLINE ivec lanes_or_where(ivec so_far, lane_mask mask, ivec x) { return so_far | (x & mask); }
+
+ML_INLINE ivec lanes_repeat(ivec x, int group) {
+    if (group == 1) return (ivec)_mm256_broadcastq_epi64(_mm256_castsi256_si128((__m256i)x));
+    return (ivec)_mm256_permute2x128_si256((__m256i)x, (__m256i)x, 0);
+}
+
 ML_INLINE ivec lanes_mul32(ivec a, ivec b) { return (ivec)_mm256_mul_epi32((__m256i)a, (__m256i)b); }
 
 ML_INLINE dvec lanes_fma(dvec a, dvec b, dvec c) { return _mm256_fmadd_pd(a, b, c); }

@@ -33,6 +33,13 @@ ML_INLINE ivec lanes_select(lane_mask mask, ivec yes, ivec no) {
     return (ivec)_mm512_mask_mov_epi64((__m512i)no, mask, (__m512i)yes);
 }
 
+ML_INLINE ivec lanes_or_where(ivec so_far, lane_mask mask, ivec x) { return lanes_select(mask, x, so_far); }
+
+ML_INLINE ivec lanes_repeat(ivec x, int group) {
+    if (group == 1) return (ivec)_mm512_broadcastq_epi64(_mm512_castsi512_si128((__m512i)x));
+    return (ivec)_mm512_shuffle_i64x2((__m512i)x, (__m512i)x, 0);
+}
+
 ML_INLINE ivec lanes_mul32(ivec a, ivec b) { return (ivec)_mm512_mul_epi32((__m512i)a, (__m512i)b); }
 
 ML_INLINE uvec lanes_add_low52(uvec sum, uvec a, uvec b) {

@@ -33,6 +33,15 @@
 #include "kernels/lanes/form_mul32.h"
 #endif
 
+/* sum = 2 * sum. */
+ML_INLINE void column_double(column *sum, int radix) {
+    (void)radix;
+    sum->low += sum->low;
+#ifndef FORM_MUL32
+    sum->high += sum->high - column_start(sum->low, radix).high;
+#endif
+}
+
 ML_INLINE vec vec_splat(limb x) { return x - (vec){0}; }
 
 /* `here` moved up by `lanes` lanes (0 to LANES), with the top of `below` entering underneath. */

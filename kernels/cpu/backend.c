@@ -1,0 +1,18 @@
+/* One backend's table. */
+#include "kernels/backend.h"
+
+#include "kernels/cpu/ring/layouts.h"
+
+extern const struct ml_curve_kernels ML_SYMBOL(curves) __attribute__((weak));
+extern const struct ml_long_kernels ML_SYMBOL(longs) __attribute__((weak));
+
+static bool plan_ring(struct ml_ring *ring, enum ml_layout layout, unsigned bits) {
+    if (bits > ML_LONGEST_RING) return false;
+    if (layout == ML_LAYOUT_BATCH)
+        ML_SYMBOL(plan_batch)(ring, bits);
+    else
+        ML_SYMBOL(plan_fold)(ring, layout == ML_LAYOUT_PAIR ? 2 : 1, bits);
+    return true;
+}
+
+const struct ml_backend ML_SYMBOL(backend) = {ML_BACKEND_ID, LANES, plan_ring, &ML_SYMBOL(curves), &ML_SYMBOL(longs)};

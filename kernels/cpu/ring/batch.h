@@ -1,0 +1,125 @@
+/* Montgomery multiplication with one modulus in each lane, so that every vector is one limb of LANES numbers.
+ *
+ * With R = 2^(radix * L), it takes three products, none of which waits on a chain of quotient digits: t = a * b,
+ * the lower half of q = t * (-1 / N), and the upper half of t + q * N. The lower half of that last sum is a multiple
+ * of R, so rounding its top two columns gives its carry. */
+#ifndef KERNELS_CPU_RING_BATCH_H
+#define KERNELS_CPU_RING_BATCH_H
+
+#include "kernels/cpu/ring/layouts.h"
+
+struct batch_shape {
+    int limbs, radix;
+    bool fixed; /* both are constants, and every loop is unrolled */
+};
+
+/* Columns summed together: enough to hide the multiplier's latency. */
+enum { BATCH_BLOCK = LANES_REGISTERS == 32 ? 5 : 4 };
+
+/* A product in progress, from its lowest column up. */
+struct scan {
+    const vec *a, *b;
+    const vec *addend; /* or NULL */
+    vec *out;          /* column k goes to out[k - skipped] */
+    int skipped;
+    bool square;
+    vec high, carry; /* from the column below */
+};
+
+/* Adds limb i of b, times the limbs of a that put it in columns first + [from, to). */
+ML_INLINE void add_row(column sum[], const struct scan *scan, int first, int i, int from, int to) {
+    ML_EACH (c, BATCH_BLOCK)
+        if (c >= from && c < to) column_add(&sum[c], scan->a[first + c - i], scan->b[i]);
+}
+
+/* The rows next to a square's diagonal, then the doubling, then the diagonal. `odd` is the parity of `first`. */
+ML_INLINE void finish_square(column sum[], const struct scan *scan, int first, int count, int odd, int radix) {
+    const int middle = (first + 1) / 2;
+    ML_EACH (i, (count - odd) / 2) add_row(sum, scan, first, middle + i, 2 * i + odd + 1, count);
+    ML_EACH (c, count) column_double(&sum[c], radix);
+    ML_EACH (i, (count + 1 - odd) / 2) column_add(&sum[2 * i + odd], scan->a[middle + i], scan->a[middle + i]);
+}
+
+/* Sums `count` columns from `first`, all below L or, if `upper`, all from L up. */
+ML_INLINE void sum_columns(column sum[], const struct scan *scan, int first, int count, bool upper,
+                           struct batch_shape shape) {
+    ML_EACH (c, count)
+        sum[c] = column_start(scan->addend && !scan->square ? scan->addend[first + c] : (vec){0}, shape.radix);
+    int start = 0;
+    if (upper) {
+        ML_EACH (i, count - 1) add_row(sum, scan, first, first - shape.limbs + 1 + i, 0, i + 1);
+        start = first - shape.limbs + count;
+    }
+    const int end = scan->square ? (first + 1) / 2 : upper ? shape.limbs : first + 1;
+    RING_LOOP(shape.fixed, (int i = start; i < end; i++), add_row(sum, scan, first, i, 0, count));
+    if (scan->square && first % 2)
+        finish_square(sum, scan, first, count, 1, shape.radix);
+    else if (scan->square)
+        finish_square(sum, scan, first, count, 0, shape.radix);
+    else if (!upper)
+        ML_EACH (i, count - 1) add_row(sum, scan, first, first + 1 + i, i + 1, count);
+}
+
+/* The next limb. FMA limbs have room for a lazy carry, which spares them a long chain of roundings. */
+ML_INLINE vec next_limb(struct scan *scan, column sum, int radix) {
+    vec x = column_low(sum) + scan->high, lazy = {0};
+#ifdef FORM_FMA
+    lazy = scan->carry;
+#else
+    x += scan->carry;
+#endif
+    scan->high = column_high(sum, radix);
+    scan->carry = vec_carry(x, radix);
+    return vec_rest(x, scan->carry, radix) + lazy;
+}
+
+ML_INLINE void scan_block(struct scan *scan, int first, int count, bool upper, struct batch_shape shape) {
+    column sum[BATCH_BLOCK];
+    sum_columns(sum, scan, first, count, upper, shape);
+    ML_EACH (c, count) scan->out[first + c - scan->skipped] = next_limb(scan, sum[c], shape.radix);
+}
+
+/* In both halves, the shortest columns are the ones left over from whole blocks. */
+ML_INLINE void scan_lower_half(struct scan *scan, struct batch_shape shape) {
+    const int left_over = shape.limbs % BATCH_BLOCK;
+    RING_LOOP(shape.fixed, (int k = 0; k < left_over; k++), scan_block(scan, k, 1, false, shape));
+    RING_LOOP(shape.fixed, (int k = left_over; k < shape.limbs; k += BATCH_BLOCK),
+              scan_block(scan, k, BATCH_BLOCK, false, shape));
+}
+
+ML_INLINE void scan_upper_half(struct scan *scan, struct batch_shape shape) {
+    /* In a square's last block, the edge would cross the diagonal. */
+    const int blocks = shape.limbs / BATCH_BLOCK - scan->square, end = shape.limbs + blocks * BATCH_BLOCK;
+    RING_LOOP(shape.fixed, (int k = shape.limbs; k < end; k += BATCH_BLOCK),
+              scan_block(scan, k, BATCH_BLOCK, true, shape));
+    RING_LOOP(shape.fixed, (int k = end; k < 2 * shape.limbs; k++), scan_block(scan, k, 1, true, shape));
+    for (int i = 0; i < LANES; i++) ML_CHECK(scan->high[i] == 0 && scan->carry[i] == 0);
+}
+
+/* product = a * b, in 2L limbs. */
+ML_INLINE void batch_product(vec *restrict product, const vec *a, const vec *b, bool square, struct batch_shape shape) {
+    struct scan scan = {.a = a, .b = b, .out = product, .square = square};
+    scan_lower_half(&scan, shape);
+    scan_upper_half(&scan, shape);
+}
+
+/* r = product / R modulo N. `quotient` is room for L limbs. */
+ML_INLINE void batch_reduce(vec *restrict r, const vec *product, const vec *modulus, const vec *negative_inverse,
+                            vec *restrict quotient, struct batch_shape shape) {
+    struct scan lower = {.a = negative_inverse, .b = product, .out = quotient};
+    scan_lower_half(&lower, shape);
+
+    struct scan upper = {.a = modulus, .b = quotient, .addend = product, .out = r, .skipped = shape.limbs};
+    column top[BATCH_BLOCK];
+    sum_columns(top, &upper, shape.limbs - 2, 2, false, shape);
+    vec below = column_high(top[0], shape.radix);
+#ifdef FORM_MUL32
+    below = vec_carry(column_low(top[0]), shape.radix);
+#endif
+    vec half = vec_splat(FORM_SIGNED ? 0 : (limb)((int64_t)1 << (shape.radix - 1)));
+    upper.carry = vec_carry(column_low(top[1]) + below + half, shape.radix);
+    upper.high = column_high(top[1], shape.radix);
+    scan_upper_half(&upper, shape);
+}
+
+#endif

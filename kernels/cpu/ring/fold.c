@@ -1,0 +1,132 @@
+/* The solo and pair rings: their sizes, their tables, and the instances of fold.h. */
+#include "kernels/cpu/ring/fold.h"
+
+/* A residue can reach (L + 2) * 2^bits, and needs a sign or a spare bit above that. */
+enum { HEADROOM_BITS = 9 };
+
+ML_INLINE int limbs_for(int width, int bits, int radix) {
+    return ML_CEIL_DIV(ML_CEIL_DIV(bits + HEADROOM_BITS, radix), LANES / width) * (LANES / width);
+}
+
+/* The widest radix whose worst-case sums are exact. On IFMA, a narrower one that needs no more limbs is better. */
+ML_INLINE int radix_for(int width, int bits) {
+#if defined(FORM_IFMA)
+    return limbs_for(width, bits, 50) == limbs_for(width, bits, 52) ? 50 : 52;
+#elif defined(FORM_FMA)
+    return limbs_for(width, bits, 47) <= 60 ? 47 : 46;
+#else
+    return limbs_for(width, bits, 29) <= 120 ? 29 : 28;
+#endif
+}
+
+ML_INLINE struct fold_shape fixed_shape(int width, int bits) {
+    const int radix = radix_for(width, bits);
+    return (struct fold_shape){width, limbs_for(width, bits, radix) * width / LANES, radix, radix == 52, true};
+}
+
+ML_INLINE struct fold_shape any_shape(const struct ml_ring *ring, int width, bool exact) {
+    return (struct fold_shape){width, ring_vectors(ring), exact ? 52 : (int)ring->radix, exact, false};
+}
+
+#define INSTANCE(name, shape)                                                                                          \
+    static void name##_multiply(const struct ml_ring *ring, void *r, const void *a, const void *b) {                   \
+        fold_multiply(ring, r, a, b, false, shape);                                                                    \
+    }                                                                                                                  \
+    static void name##_square(const struct ml_ring *ring, void *r, const void *a, unsigned times) {                    \
+        for (; times; times--, a = r) fold_multiply(ring, r, a, NULL, true, shape);                                    \
+    }
+#define USE(name) (ring->multiply = name##_multiply, ring->square = name##_square)
+
+INSTANCE(solo, any_shape(ring, 1, false))
+INSTANCE(pair, any_shape(ring, 2, false))
+#ifdef FORM_IFMA
+INSTANCE(exact_solo, any_shape(ring, 1, true))
+INSTANCE(exact_pair, any_shape(ring, 2, true))
+#endif
+
+/* The sizes of RSA-2048, 3072 and 4096, as (width, bits), get code of their own. */
+#ifdef ML_ROLLED
+#define FIXED_SIZES(f)
+#elif defined(FORM_IFMA)
+#define FIXED_SIZES(f) f(2, 1024) f(2, 1536) f(2, 2048) f(1, 2048)
+#else
+#define FIXED_SIZES(f) f(2, 1024)
+#endif
+
+#define FIXED_INSTANCE(width, bits) INSTANCE(fixed_##width##_##bits, fixed_shape(width, bits))
+FIXED_SIZES(FIXED_INSTANCE)
+
+static void choose_instance(struct ml_ring *ring) {
+    ring->width == 1 ? USE(solo) : USE(pair);
+#ifdef FORM_IFMA
+    if (ring->radix == 52) ring->width == 1 ? USE(exact_solo) : USE(exact_pair);
+#endif
+#define USE_IF_FIXED(w, bits)                                                                                          \
+    if (ring->width == (w) && ring_vectors(ring) == fixed_shape(w, bits).vectors &&                                    \
+        (int)ring->radix == fixed_shape(w, bits).radix)                                                                \
+        USE(fixed_##w##_##bits);
+    FIXED_SIZES(USE_IF_FIXED)
+}
+
+static void build(const struct ml_ring *ring, void *tables, const struct ml_modulus *const moduli[],
+                  const ml_word *const seeds[]) {
+    (void)seeds;
+    vec *out = tables;
+    out[TABLE_INVERSE] = ML_SYMBOL(ring_negative_inverse)(ring, moduli);
+    out += TABLE_MODULUS;
+
+    const ml_word *numbers[2];
+    for (unsigned m = 0; m < ring->width; m++) numbers[m] = moduli[m]->words;
+    ML_SYMBOL(ring_import)(ring, out, moduli, numbers);
+    for (unsigned i = 0; i < ring->limbs; i++) {
+        for (unsigned m = 0; m < ring->width; m++) {
+            ml_word *row = (ml_word *)ring->scratch + (size_t)m * ring->limbs;
+            if (i)
+                ml_modulus_shift(moduli[m], row, ring->radix);
+            else
+                ml_modulus_power_of_two(moduli[m], row, (size_t)ring->radix * ring->limbs);
+            numbers[m] = row;
+        }
+        out += ring_vectors(ring);
+        ML_SYMBOL(ring_import)(ring, out, moduli, numbers);
+    }
+}
+
+static vec *constant_space(const struct ml_ring *ring) {
+    return (vec *)ring->scratch + (ptrdiff_t)SCRATCH_CONSTANT * ring_vectors(ring);
+}
+
+static void load(const struct ml_ring *ring, void *r, const ml_word *const x[]) {
+    ML_SYMBOL(ring_import)(ring, r, ring->moduli, x);
+    ML_SYMBOL(ring_unit)(ring, constant_space(ring), 2);
+    ring->multiply(ring, r, r, constant_space(ring));
+}
+
+static void store(const struct ml_ring *ring, ml_word *const x[], const void *a) {
+    vec *plain = constant_space(ring);
+    ML_SYMBOL(ring_unit)(ring, plain, 0);
+    ring->multiply(ring, plain, a, plain);
+    /* Multiplying by 1 folds nothing in, so this is at most a / B + N. */
+    ML_SYMBOL(ring_export)(ring, x, plain, (ring->limbs - 1) * ring->radix + 1, ring->scratch);
+}
+
+void ML_SYMBOL(plan_fold)(struct ml_ring *ring, unsigned width, unsigned bits) {
+    const unsigned radix = (unsigned)radix_for((int)width, (int)bits);
+    const unsigned limbs = (unsigned)limbs_for((int)width, (int)bits, (int)radix);
+    const size_t bytes = (size_t)limbs * width * sizeof(limb);
+    *ring = (struct ml_ring){
+        .width = width,
+        .bits = bits,
+        .window = bits < 768 ? 4 : 5,
+        .limbs = limbs,
+        .radix = radix,
+        .table_bytes = ML_ALIGNED(sizeof(vec) + (1 + limbs) * bytes),
+        .residue_bytes = ML_ALIGNED(bytes),
+        .scratch_bytes = SCRATCH_RESIDUES * ML_ALIGNED(bytes),
+        .build = build,
+        .load = load,
+        .store = store,
+        .pick = ML_SYMBOL(ring_pick),
+    };
+    choose_instance(ring);
+}

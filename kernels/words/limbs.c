@@ -1,0 +1,55 @@
+#include "kernels/words/limbs.h"
+
+void ml_limbs_from_words(const struct ml_limb_format *format, ml_limb *limbs, const ml_word *x, size_t x_count) {
+    const unsigned radix = format->radix, count = format->count, stride = format->stride;
+    const ml_word mask = ((ml_word)1 << radix) - 1, centre = (ml_word)format->centred << (radix - 1);
+    ml_word carry = 0;
+    for (size_t i = 0, at = 0; i < count; i++, at += radix) {
+        size_t from = at / 64;
+        ml_word low = from < x_count ? x[from] : 0, high = from + 1 < x_count ? x[from + 1] : 0;
+        ml_word digit = (low >> at % 64 | high << 1 << (63 - at % 64)) & mask;
+        limbs[i * stride] = (int64_t)(digit + carry - 2 * (digit & centre));
+        carry = (digit & centre) >> (radix - 1);
+    }
+}
+
+/* x = -x where the mask is set. */
+static void negate_if(ml_word *x, size_t count, ml_word mask) {
+    ml_word carry = mask & 1;
+    for (size_t i = 0; i < count; i++) {
+        ml_dword sum = (ml_dword)(x[i] ^ mask) + carry;
+        x[i] = (ml_word)sum;
+        carry = (ml_word)(sum >> 64);
+    }
+}
+
+void ml_limbs_to_words(const struct ml_limb_format *format, const struct ml_modulus *modulus, ml_word *r,
+                       const ml_limb *limbs, size_t value_bits, ml_word *spare) {
+    const unsigned radix = format->radix, count = format->count, stride = format->stride;
+    const ml_word mask = ((ml_word)1 << radix) - 1;
+    int64_t carry = 0;
+    ml_word pending = 0;
+    size_t filled = 0, used = 0;
+    for (size_t i = 0; i < count; i++) {
+        carry += limbs[i * stride];
+        ml_word digit = (ml_word)carry & mask;
+        carry >>= radix;
+        pending |= digit << filled;
+        filled += radix;
+        if (filled < 64) continue;
+        spare[used++] = pending;
+        filled -= 64;
+        pending = digit >> (radix - filled);
+    }
+    ML_CHECK(carry == 0 || (carry == -1 && format->centred));
+    spare[used++] = pending | (ml_word)carry << filled;
+
+    ml_word negative = ml_mask((ml_word)carry);
+    if (format->centred) negate_if(spare, used, negative);
+    ML_CHECK(!ml_words_bits(spare, used, value_bits, 63));
+    ml_modulus_reduce(modulus, r, spare, value_bits);
+    if (!format->centred) return;
+    negative &= ~ml_words_zero(r, modulus->count);
+    negate_if(r, modulus->count, negative);
+    ml_words_add_if(r, modulus->words, modulus->count, negative);
+}

@@ -1,0 +1,2 @@
+montlane_test(words words.c)
+montlane_test(rings rings.c)
