@@ -31,6 +31,10 @@ static inline enum ml_status ml_run_one(const struct ml_engine *engine, struct m
 typedef bool ml_operation(const struct ml_engine *engine, const struct ml_route *route,
                           struct ml_request *const requests[], size_t count);
 
+/* Ends an operation: gives `status` to the requests still pending, and returns true. ML_DELEGATE declines the route
+ * instead: it makes them all pending again, and returns false. */
+bool ml_settle(struct ml_request *const requests[], size_t count, enum ml_status status);
+
 /* The operations. Only ml_run() calls them. */
 ml_operation ml_rsa_private, ml_rsa_public, ml_ecdsa_sign, ml_ecdsa_verify, ml_ecdh, ml_ec_keygen, ml_x25519,
     ml_x25519_keygen, ml_modexp, ml_modmul;

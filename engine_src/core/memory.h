@@ -10,6 +10,9 @@ void *ml_alloc(size_t bytes);
 /* Wipes and frees memory from ml_alloc(). Takes NULL. */
 void ml_free(void *memory);
 
+/* The most stack that an operation uses, kernels included. */
+enum { ML_STACK_BYTES = 14 * 1024 };
+
 /* Wipes what the caller's finished calls have left on the stack, and in the vector registers. */
 void ml_wipe_stack(void);
 

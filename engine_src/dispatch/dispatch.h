@@ -19,6 +19,7 @@ struct ml_policy {
     enum ml_split split;
     enum ml_gpu_use gpu;
     unsigned gpu_device;            /* counts from 1; 0 for the first suitable one */
+    bool gpu_portable;              /* never use tensor cores */
     const struct ml_tuning *tuning; /* NULL for the built-in thresholds */
 };
 

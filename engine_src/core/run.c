@@ -1,0 +1,86 @@
+#include "engine_src/core/backends.h"
+#include "engine_src/core/engine.h"
+#include "engine_src/core/memory.h"
+#include "kernels/float_mode.h"
+
+#pragma weak ml_ecdsa_sign
+#pragma weak ml_ecdsa_verify
+#pragma weak ml_ecdh
+#pragma weak ml_ec_keygen
+#pragma weak ml_x25519
+#pragma weak ml_x25519_keygen
+
+static ml_operation *const operations[ML_OPS] = {
+    [ML_OP_RSA_PRIVATE] = ml_rsa_private,
+    [ML_OP_RSA_PUBLIC] = ml_rsa_public,
+    [ML_OP_ECDSA_SIGN] = ml_ecdsa_sign,
+    [ML_OP_ECDSA_VERIFY] = ml_ecdsa_verify,
+    [ML_OP_ECDH] = ml_ecdh,
+    [ML_OP_EC_KEYGEN] = ml_ec_keygen,
+    [ML_OP_X25519] = ml_x25519,
+    [ML_OP_X25519_KEYGEN] = ml_x25519_keygen,
+    [ML_OP_DH] = ml_modexp,
+    [ML_OP_MODEXP] = ml_modexp,
+    [ML_OP_MODMUL] = ml_modmul,
+};
+
+bool ml_settle(struct ml_request *const requests[], size_t count, enum ml_status status) {
+    for (size_t i = 0; i < count; i++) {
+        if (status == ML_DELEGATE)
+            requests[i]->status = ML_PENDING;
+        else if (requests[i]->status == ML_PENDING)
+            requests[i]->status = status;
+    }
+    return status != ML_DELEGATE;
+}
+
+/* Moves the requests that are like the first to the front, and returns how many there are. */
+static size_t gather_alike(struct ml_request *requests[], size_t count) {
+    size_t alike = 1;
+    for (size_t i = 1; i < count; i++) {
+        struct ml_request *request = requests[i];
+        if (request->op != requests[0]->op || request->bits != requests[0]->bits) continue;
+        requests[i] = requests[alike];
+        requests[alike++] = request;
+    }
+    return alike;
+}
+
+static bool take_route(const struct ml_engine *engine, const struct ml_route *route,
+                       struct ml_request *const requests[]) {
+    enum ml_op op = requests[0]->op;
+    ml_float_mode host = ml_float_enter();
+    bool taken = operations[op] && operations[op](engine, route, requests, route->take);
+    if (op != ML_OP_ECDSA_VERIFY) ml_wipe_stack();
+    ml_float_leave(host);
+
+    size_t served = 0;
+    for (size_t i = 0; taken && i < route->take; i++)
+        served += requests[i]->status == ML_OK || requests[i]->status == ML_BAD_SIGNATURE;
+    if (served) ml_stats_served(engine->stats, op, requests[0]->bits, route->backend->id, route->mode, served);
+    return taken;
+}
+
+static void run_alike(const struct ml_engine *engine, struct ml_request *const requests[], size_t count) {
+    unsigned barred_modes = 0;
+    while (count) {
+        struct ml_route route = ml_dispatch(&engine->policy, requests[0]->op, requests[0]->bits, count, barred_modes);
+        if (!route.backend) {
+            for (size_t i = 0; i < route.take; i++) requests[i]->status = ML_DELEGATE;
+        } else if (!take_route(engine, &route, requests)) {
+            /* The dispatcher already avoids a backend that has just failed its self-test. */
+            if (!ml_backend_failed(route.backend)) barred_modes |= 1U << route.mode;
+            continue;
+        }
+        requests += route.take;
+        count -= route.take;
+    }
+}
+
+void ml_run(const struct ml_engine *engine, struct ml_request *requests[], size_t count) {
+    for (size_t i = 0; i < count; i++) requests[i]->status = ML_PENDING;
+    for (size_t done = 0, alike = 0; done < count; done += alike) {
+        alike = gather_alike(requests + done, count - done);
+        run_alike(engine, requests + done, alike);
+    }
+}

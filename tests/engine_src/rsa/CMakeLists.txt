@@ -1,0 +1,1 @@
+montlane_test(engine_rsa rsa.c)
