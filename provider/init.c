@@ -9,6 +9,8 @@
 #include <stdio.h>
 
 #include "engine_src/core/backends.h"
+#include "provider/async/pause.h"
+#include "provider/async/worker.h"
 #include "provider/mirror.h"
 #include "provider/params.h"
 
@@ -93,6 +95,7 @@ static void start(struct ml_provider *provider, const OSSL_CORE_HANDLE *handle, 
 static void teardown(void *provctx) {
     struct ml_provider *provider = ml_provider_of(provctx);
     if (serves(provider) && !OPENSSL_init_crypto(0, NULL)) return;
+    ml_worker_wait_for(provider);
     if (serves(provider)) ml_mirror_release(provider);
     struct ml_provider last = {.child = provider->child, .stock = provider->stock};
     ml_stats_close(provider->engine.stats);
@@ -135,6 +138,11 @@ static const char *backend_name(const struct ml_provider *provider) {
     return backend && !ml_backend_failed(backend) ? ml_backend_name(backend->id) : "delegated";
 }
 
+static const char *warning_of(const struct ml_provider *provider) {
+    return ml_too_many_jobs_abandoned() ? "batching has stopped, because the program dropped too many paused jobs"
+                                        : provider->warning;
+}
+
 static int get_params(void *provctx, OSSL_PARAM params[]) {
     const struct ml_provider *provider = ml_provider_of(provctx);
     const char *aside = provider->aside;
@@ -146,7 +154,7 @@ static int get_params(void *provctx, OSSL_PARAM params[]) {
            answer(params, OSSL_PROV_PARAM_VERSION, MONTLANE_VERSION) &&
            answer(params, OSSL_PROV_PARAM_BUILDINFO, MONTLANE_VERSION " for OpenSSL " OPENSSL_VERSION_STR) &&
            answer(params, ML_PARAM_BACKEND, *aside ? "" : backend_name(provider)) &&
-           answer(params, ML_PARAM_ASIDE, aside) && answer(params, ML_PARAM_WARNING, provider->warning);
+           answer(params, ML_PARAM_ASIDE, aside) && answer(params, ML_PARAM_WARNING, warning_of(provider));
 }
 
 ML_EXPORT int OSSL_provider_init(const OSSL_CORE_HANDLE *handle, const OSSL_DISPATCH *in, const OSSL_DISPATCH **out,

@@ -47,7 +47,3 @@ void ml_provider_count_refusal(const struct ml_provider *provider, const struct 
                                                               : ML_REASON_ERROR;
     ml_stats_delegated(provider->engine.stats, request->op, request->bits, reason);
 }
-
-enum ml_status ml_provider_run(const struct ml_provider *provider, struct ml_request *request) {
-    return ml_run_one(&provider->engine, request);
-}

@@ -6,11 +6,12 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "provider/async/pause.h"
 #include "provider/generator.h"
 #include "provider/rsa/padding.h"
 #include "provider/rsa/unpadder.h"
 
-static const OSSL_DISPATCH *stock_rsa, *stock_pss;
+static const OSSL_DISPATCH *stock_rsa, *stock_pss, *stock_signature;
 static RSA_METHOD *method; /* shared by every provider, for the life of the process */
 
 static struct ml_rsa_numbers numbers_of(const RSA *rsa) {
@@ -137,6 +138,12 @@ static void *new_pss_generator(void *provctx, int selection, const OSSL_PARAM pa
     return ml_generator_new(stock_pss, provctx, selection, params);
 }
 
+static int add_to_message(void *signer, const unsigned char *data, size_t length) {
+    ml_note_message_to_sign(data, length);
+    return ML_FUNCTION(stock_signature, signature_digest_sign_update, SIGNATURE_DIGEST_SIGN_UPDATE)(signer, data,
+                                                                                                    length);
+}
+
 static void make_methods(void) {
     method = ml_rsa_unpadder_start() ? RSA_meth_dup(RSA_PKCS1_OpenSSL()) : NULL;
     if (!method) return;
@@ -179,12 +186,15 @@ static const OSSL_DISPATCH pss_overrides[] = {ML_ENTRY(OSSL_FUNC_KEYMGMT_NEW, ne
                                               ML_GENERATOR_ENTRIES(new_pss_generator, generate),
                                               {0, NULL}};
 
+static const OSSL_DISPATCH signature_overrides[] = {ML_ENTRY(OSSL_FUNC_SIGNATURE_DIGEST_SIGN_UPDATE, add_to_message),
+                                                    {0, NULL}};
+
 static const struct ml_algorithm algorithms[] = {
     {.operation = OSSL_OP_KEYMGMT, .name = "RSA", .overrides = rsa_overrides, .stock = &stock_rsa},
     {.operation = OSSL_OP_KEYMGMT, .name = "RSA-PSS", .overrides = pss_overrides, .stock = &stock_pss},
     {.operation = OSSL_OP_ENCODER, .name = "RSA"},
     {.operation = OSSL_OP_ENCODER, .name = "RSA-PSS"},
-    {.operation = OSSL_OP_SIGNATURE, .name = "RSA"},
+    {.operation = OSSL_OP_SIGNATURE, .name = "RSA", .overrides = signature_overrides, .stock = &stock_signature},
     {.operation = OSSL_OP_SIGNATURE, .name = "RSA-"},
     {.operation = OSSL_OP_ASYM_CIPHER, .name = "RSA"},
     {.operation = OSSL_OP_KEM, .name = "RSA"},

@@ -1,0 +1,97 @@
+#include "provider/async/queue.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "provider/async/worker.h"
+
+/* Jobs never change thread, so the lock is contended only if a host drops a paused job from another thread. */
+struct ml_queue {
+    pthread_mutex_t lock;
+    struct ml_ticket *tickets;
+    atomic_size_t users; /* the thread, and each ticket */
+};
+
+static pthread_key_t queue_key;
+static bool has_key;
+
+static void release(void *argument) {
+    struct ml_queue *queue = argument;
+    if (--queue->users > 0) return;
+    pthread_mutex_destroy(&queue->lock);
+    free(queue);
+}
+
+static void make_key(void) { has_key = pthread_key_create(&queue_key, release) == 0; }
+
+static struct ml_queue *own_queue(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (pthread_once(&once, make_key) != 0 || !has_key) return NULL;
+    struct ml_queue *queue = pthread_getspecific(queue_key);
+    if (queue) return queue;
+    queue = malloc(sizeof *queue);
+    if (!queue) return NULL;
+    *queue = (struct ml_queue){.lock = PTHREAD_MUTEX_INITIALIZER, .users = 1};
+    if (pthread_setspecific(queue_key, queue) == 0) return queue;
+    free(queue);
+    return NULL;
+}
+
+bool ml_queue_join(struct ml_ticket *ticket) {
+    struct ml_queue *queue = own_queue();
+    if (!queue) return false;
+    queue->users++;
+    pthread_mutex_lock(&queue->lock);
+    ticket->use.queue = queue;
+    ticket->use.place = ML_TICKET_QUEUED;
+    ticket->use.next = queue->tickets;
+    queue->tickets = ticket;
+    pthread_mutex_unlock(&queue->lock);
+    return true;
+}
+
+static void set_places(struct ml_ticket *tickets, bool handed_on) {
+    for (; tickets; tickets = tickets->use.next)
+        tickets->use.place = handed_on ? ML_TICKET_HANDED_ON : ML_TICKET_COMPUTED;
+}
+
+static void serve_alike(struct ml_ticket *alike, size_t count) {
+    const struct ml_provider *provider = alike->use.provider;
+    const struct ml_request *request = alike->use.request;
+    if (ml_dispatch(&provider->engine.policy, request->op, request->bits, count, 0).mode == ML_MODE_GPU) {
+        set_places(alike, true);
+        if (ml_worker_take(alike)) return;
+    }
+    struct ml_engine engine = ml_engine_for_event_loop(provider);
+    ml_tickets_run(&engine, alike, count);
+    set_places(alike, false);
+}
+
+void ml_queue_serve(struct ml_ticket *ticket) {
+    struct ml_queue *queue = ticket->use.queue;
+    pthread_mutex_lock(&queue->lock);
+    if (ticket->use.place == ML_TICKET_QUEUED) {
+        /* The random generator may be another provider's, and must not pause under our lock. */
+        ASYNC_block_pause();
+        while (queue->tickets) {
+            size_t count = 0;
+            struct ml_ticket *alike = ml_tickets_take_alike(&queue->tickets, &count);
+            serve_alike(alike, count);
+        }
+        ASYNC_unblock_pause();
+    }
+    pthread_mutex_unlock(&queue->lock);
+}
+
+void ml_queue_leave(struct ml_ticket *ticket) {
+    struct ml_queue *queue = ticket->use.queue;
+    pthread_mutex_lock(&queue->lock);
+    if (ticket->use.place == ML_TICKET_QUEUED) {
+        struct ml_ticket **link = &queue->tickets;
+        while (*link != ticket) link = &(*link)->use.next;
+        *link = ticket->use.next;
+    }
+    pthread_mutex_unlock(&queue->lock);
+    release(queue);
+}

@@ -1,0 +1,141 @@
+#include "provider/async/worker.h"
+
+#include <openssl/crypto.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "engine_src/ec/ec.h"
+#include "provider/rsa/raw.h"
+
+static struct worker {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    struct ml_ticket *waiting;
+    const struct ml_provider *serving; /* whose batch is running */
+    bool started, exiting;
+    unsigned forks;
+} worker = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+
+/* A host that drops a job may free its key too, so a request must point to nothing that we do not hold. */
+static void hold_key(struct ml_ticket_use *use) {
+    if (use->request->op == ML_OP_ECDSA_VERIFY) ((struct ml_ecdsa_verify_request *)use->request)->cache = NULL;
+    if (use->request->op != ML_OP_RSA_PRIVATE && use->request->op != ML_OP_RSA_PUBLIC) return;
+    use->held_key = ((struct ml_rsa_call *)use->request)->state->rsa;
+    RSA_up_ref(use->held_key);
+}
+
+static void give_back(struct ml_ticket *ticket) {
+    RSA_free(ticket->use.held_key);
+    ticket->use.returned = true;
+    if (ticket->use.abandoned)
+        ml_ticket_free(ticket);
+    else
+        ml_ticket_wake(ticket);
+}
+
+/* Called and left with the lock held. */
+static void run_next_batch(void) {
+    size_t count = 0;
+    struct ml_ticket *batch = ml_tickets_take_alike(&worker.waiting, &count);
+    const struct ml_provider *provider = worker.serving = batch->use.provider;
+    pthread_mutex_unlock(&worker.lock);
+    ml_tickets_run(&provider->engine, batch, count);
+    /* The library context may be freed before our next batch, and this thread's generators belong to it. */
+    OPENSSL_thread_stop_ex(provider->engine.libctx);
+    pthread_mutex_lock(&worker.lock);
+    while (batch) {
+        struct ml_ticket *ticket = batch;
+        batch = ticket->use.next;
+        give_back(ticket);
+    }
+    worker.serving = NULL;
+    pthread_cond_broadcast(&worker.changed);
+}
+
+static void *work(void *unused) {
+    pthread_mutex_lock(&worker.lock);
+    for (;;) {
+        while (!worker.waiting) pthread_cond_wait(&worker.changed, &worker.lock);
+        run_next_batch();
+    }
+    return unused;
+}
+
+/* libcrypto must not be torn down under a batch. */
+static void finish_before_exit(void) {
+    pthread_mutex_lock(&worker.lock);
+    worker.exiting = true;
+    while (worker.serving || worker.waiting) pthread_cond_wait(&worker.changed, &worker.lock);
+    pthread_mutex_unlock(&worker.lock);
+}
+
+static void forget_thread(void) {
+    worker = (struct worker){
+        .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER, .forks = worker.forks + 1};
+}
+
+/* The host's signals stay with its own threads. */
+static bool start_thread(void) {
+    static bool watches_process;
+    if (!watches_process) watches_process = !pthread_atfork(NULL, NULL, forget_thread) && !atexit(finish_before_exit);
+    if (!watches_process) return false;
+    sigset_t all, before;
+    pthread_t thread;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(&thread, NULL, work, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started) pthread_detach(thread);
+    return started;
+}
+
+bool ml_worker_take(struct ml_ticket *tickets) {
+    pthread_mutex_lock(&worker.lock);
+    if (!worker.started) worker.started = start_thread();
+    bool taken = worker.started && !worker.exiting;
+    if (taken) {
+        struct ml_ticket **end = &worker.waiting;
+        while (*end) end = &(*end)->use.next;
+        *end = tickets;
+        for (struct ml_ticket *ticket = tickets; ticket; ticket = ticket->use.next) {
+            ticket->use.forks = worker.forks;
+            hold_key(&ticket->use);
+        }
+        pthread_cond_broadcast(&worker.changed);
+    }
+    pthread_mutex_unlock(&worker.lock);
+    return taken;
+}
+
+static enum ml_errand errand_of(const struct ml_ticket *ticket) {
+    if (ticket->use.returned) return ML_ERRAND_DONE;
+    return ticket->use.forks == worker.forks ? ML_ERRAND_UNDER_WAY : ML_ERRAND_LOST;
+}
+
+enum ml_errand ml_worker_check(struct ml_ticket *ticket) {
+    pthread_mutex_lock(&worker.lock);
+    enum ml_errand errand = errand_of(ticket);
+    pthread_mutex_unlock(&worker.lock);
+    return errand;
+}
+
+bool ml_worker_abandon(struct ml_ticket *ticket) {
+    pthread_mutex_lock(&worker.lock);
+    bool under_way = errand_of(ticket) == ML_ERRAND_UNDER_WAY;
+    ticket->use.abandoned = under_way;
+    pthread_mutex_unlock(&worker.lock);
+    return under_way;
+}
+
+static bool holds_work_of(const struct ml_provider *provider) {
+    for (const struct ml_ticket *ticket = worker.waiting; ticket; ticket = ticket->use.next)
+        if (ticket->use.provider == provider) return true;
+    return worker.serving == provider;
+}
+
+void ml_worker_wait_for(const struct ml_provider *provider) {
+    pthread_mutex_lock(&worker.lock);
+    while (holds_work_of(provider)) pthread_cond_wait(&worker.changed, &worker.lock);
+    pthread_mutex_unlock(&worker.lock);
+}
