@@ -12,8 +12,7 @@ ML_INLINE uvec up_one(uvec below, uvec here) { return (uvec)lanes_shift((ivec)be
 
 ML_INLINE ivec lane_numbers(void) {
     ivec numbers = {0};
-    ML_EACH (i, LANES)
-        numbers[i] = i;
+    ML_EACH (i, LANES) numbers[i] = i;
     return numbers;
 }
 
@@ -81,11 +80,9 @@ ML_INLINE void pick_vectors(vec *r, const vec *table, int count, int stride, uns
     ivec entry = {0};
     for (unsigned e = 0; e < entries; e++, entry += 1, table += stride) {
         lane_mask match = lanes_equal(entry, wanted);
-        ML_EACH (i, count)
-            found[i] = vec_select(match, table[i], found[i]);
+        ML_EACH (i, count) found[i] = vec_select(match, table[i], found[i]);
     }
-    ML_EACH (i, count)
-        r[i] = found[i];
+    ML_EACH (i, count) r[i] = found[i];
 }
 
 static void pick(ml_limb *r, const ml_limb *table, int length, int stride, unsigned entries, unsigned index) {

@@ -6,7 +6,8 @@
 static vec add_halves(vec *r, const vec *a, int low, int high) {
     vec carries = {0};
     for (int i = 0; i < low; i++) {
-        vec x = i < high ? a[i] + a[low + i] : a[i], below = carries;
+        vec x = a[i], below = carries;
+        if (i < high) x += a[low + i];
         carries = vec_carry(x, RADIX);
         r[i] = vec_rest(x, carries, RADIX) + vec_shift(below, carries, 1);
     }
@@ -43,13 +44,17 @@ static void karatsuba(uvec *sum, const vec *a, const vec *b, int length, bool tw
     karatsuba(middle, a_sum, b ? b_sum : NULL, low, false, scratch);
     add_carried(middle + low, a_sum, a_carry, b_sum, b_carry, low);
 
-    for (int i = 0; i < 2 * low; i++) middle[i] -= i < 2 * high ? outer[i] + outer[2 * low + i] : outer[i];
+    for (int i = 0; i < 2 * low; i++) {
+        middle[i] -= outer[i];
+        if (i < 2 * high) middle[i] -= outer[2 * low + i];
+    }
     uvec carries = {0};
     for (int i = 0; i < 2 * length; i++) {
-        uvec x = i >= low && i <= 3 * low ? outer[i] + middle[i - low] : outer[i];
-        sum[i] += relax_step(&carries, x) << twice;
+        uvec x = outer[i];
+        if (i >= low && i <= 3 * low) x += middle[i - low];
+        sum[i] += relax_step(&carries, x) << (int)twice;
     }
-    sum[2 * length - 1] += relax_end(carries) << twice;
+    sum[2 * length - 1] += relax_end(carries) << (int)twice;
 }
 
 /* A range that is open at one end holds a whole square in that corner, and two smaller ranges beside it. */

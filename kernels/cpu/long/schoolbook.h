@@ -2,7 +2,8 @@
  *
  * A strip multiplies all of a by ROWS vectors of b. Step m meets vector m of a, at each of its LANES shifts, with
  * every limb of those rows, and row c adds to vector m + c of the sum. So ROWS sums are open at a time, and each step
- * closes the oldest. No operand needs padding, and a sum holds only ROWS * LANES products before it becomes integers. */
+ * closes the oldest. No operand needs padding, and a sum holds only ROWS * LANES products before it becomes integers.
+ */
 #ifndef KERNELS_CPU_LONG_SCHOOLBOOK_H
 #define KERNELS_CPU_LONG_SCHOOLBOOK_H
 
@@ -20,8 +21,7 @@ ML_INLINE void close_column(uvec *sum, uvec *high, column closing) {
 }
 
 ML_INLINE void slide(struct window *window) {
-    ML_EACH (c, ROWS - 1)
-        window->open[c] = window->open[c + 1];
+    ML_EACH (c, ROWS - 1) window->open[c] = window->open[c + 1];
     window->open[ROWS - 1] = column_start((vec){0}, RADIX);
 }
 
@@ -30,20 +30,18 @@ ML_INLINE vec vec_keep(vec x, ivec mask) { return (vec)((ivec)x & mask); }
 ML_INLINE void step_all_rows(struct window *window, vec below, vec here, const limb *b) {
     ML_EACH (s, LANES) {
         vec shifted = vec_shift(below, here, s);
-        ML_EACH (c, ROWS)
-            column_add(&window->open[c], shifted, vec_broadcast(b + c * LANES + s, 1));
+        ML_EACH (c, ROWS) column_add(&window->open[c], shifted, vec_broadcast(b + c * LANES + s, 1));
     }
 }
 
 ML_INLINE void step_row(column *sum, vec below, vec here, const limb *b) {
-    ML_EACH (s, LANES)
-        column_add(sum, vec_shift(below, here, s), vec_broadcast(b + s, 1));
+    ML_EACH (s, LANES) column_add(sum, vec_shift(below, here, s), vec_broadcast(b + s, 1));
 }
 
 /* A row of a square where it crosses the diagonal, `past` vectors after its own. A limb before the row's is left to
  * the mirrored product, the row's own counts once, and later ones count twice. */
 ML_INLINE void step_diagonal(column *sum, vec below, vec here, const limb *b, int past) {
-    ML_EACH (s, past ? LANES : LANES / 2) {
+    ML_EACH (s, (1 + past) * LANES / 2) {
         const ivec ahead = lane_numbers() + (past * LANES - 2 * s);
         vec shifted = vec_shift(below, here, s);
         column_add(sum, vec_keep(shifted, ahead >= 0) + vec_keep(shifted, ahead > 0), vec_broadcast(b + s, 1));
@@ -58,13 +56,13 @@ ML_INLINE void strip(uvec *sum, const vec *a, int length, const limb *b, int row
     const int full_end = rows < ROWS ? 0 : ML_MIN(length, to - ROWS + 1);
     const int full_start = square ? ML_MAX(from, ROWS + 1) : from;
     struct window window = {.high = {0}};
-    ML_EACH (c, ROWS)
-        window.open[c] = column_start((vec){0}, RADIX);
+    ML_EACH (c, ROWS) window.open[c] = column_start((vec){0}, RADIX);
 
     int m = first;
     for (; m < end; m++) {
         if (m >= full_start && m < full_end) {
-            vec below = m ? a[m - 1] + vec_keep(a[m - 1], doubling) : (vec){0};
+            vec below = m ? a[m - 1] : (vec){0};
+            below += vec_keep(below, doubling);
             for (; m < full_end; m++) {
                 vec here = a[m] + vec_keep(a[m], doubling);
                 __asm__ volatile("" : "+r"(b)); /* or the broadcasts are hoisted, and spilled */
@@ -105,8 +103,8 @@ static ML_NOINLINE void schoolbook_product(uvec *sum, const vec *a, int a_length
 
 static ML_NOINLINE void schoolbook_square(uvec *sum, const vec *a, int length, int from, int to) {
     for (int row = ML_MAX(0, from - length); row < length && 2 * row < to; row += ROWS)
-        strip(sum + 2 * row, a + row, length - row, (const limb *)(a + row), ML_MIN(ROWS, length - row),
-              from - 2 * row, to - 2 * row, false, true);
+        strip(sum + 2 * row, a + row, length - row, (const limb *)(a + row), ML_MIN(ROWS, length - row), from - 2 * row,
+              to - 2 * row, false, true);
 }
 
 #endif

@@ -1,0 +1,62 @@
+#include "bench/long/subject.h"
+
+#include <openssl/bn.h>
+#include <openssl/rand.h>
+#include <stdlib.h>
+
+#include "bench/support/race.h"
+#include "engine_src/core/backends.h"
+
+static void choose(ml_word *x, unsigned bits) {
+    require(bits % 64 == 0 && bits >= 128 && bits <= ML_LONGEST_MODULUS, "a multiple of 64 bits, from 128 to 32,768");
+    require(RAND_bytes((unsigned char *)x, (int)bits / 8) > 0, "random bytes");
+    x[0] |= 1;
+    x[bits / 64 - 1] |= (ml_word)1 << 63;
+}
+
+struct subject *subject_new(unsigned bits, unsigned exponent_bits) {
+    struct subject *s = calloc(1, sizeof *s);
+    require(s != NULL, "memory");
+    s->bits = bits, s->count = bits / 64;
+    choose(s->modulus, bits), choose(s->base, bits), choose(s->exponent, exponent_bits);
+    s->base[s->count - 1] >>= 1;
+    s->moduli.parts = 1;
+    ml_modulus_init(&s->moduli.part[0], s->modulus, bits);
+    s->power = (struct ml_power){.moduli = &s->moduli,
+                                 .result = {s->result},
+                                 .base = {s->base},
+                                 .exponent = {s->exponent},
+                                 .exponent_bits = exponent_bits};
+    return s;
+}
+
+void subject_free(struct subject *subject) {
+    ml_moduli_clear(&subject->moduli);
+    free(subject);
+}
+
+void subject_check(const struct subject *s, const ml_word *result) {
+    const int bytes = (int)s->bits / 8;
+    BN_CTX *ctx = BN_CTX_new();
+    BIGNUM *n = BN_lebin2bn((const uint8_t *)s->modulus, bytes, NULL),
+           *x = BN_lebin2bn((const uint8_t *)s->base, bytes, NULL);
+    BIGNUM *e = BN_lebin2bn((const uint8_t *)s->exponent, (int)s->power.exponent_bits / 8, NULL);
+    BIGNUM *got = BN_lebin2bn((const uint8_t *)result, bytes, NULL);
+    require(BN_mod_exp(x, x, e, n, ctx) && !BN_cmp(x, got), "the same power as BN");
+    BN_free(n), BN_free(x), BN_free(e), BN_free(got), BN_CTX_free(ctx);
+}
+
+const struct ml_backend *backend_named(const char *name) {
+    const struct ml_backend *backend = strcmp(name, "auto") ? NULL : ml_backend_best();
+    for (enum ml_backend_id id = 0; id < ML_BACKENDS; id++)
+        if (!strcmp(name, ml_backend_name(id))) backend = ml_backend_supported(id);
+    require(backend != NULL, "a backend that runs here, or auto");
+    return backend;
+}
+
+size_t read_list(unsigned list[], const char *text) {
+    size_t count = 0;
+    for (char *end = NULL; count < 32 && (!end || *end == ','); text = end + 1)
+        list[count++] = (unsigned)strtoul(text, &end, 10);
+    return count;
+}

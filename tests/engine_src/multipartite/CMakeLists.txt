@@ -1,0 +1,1 @@
+montlane_test(long_ring long_ring.c)
