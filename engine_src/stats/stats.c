@@ -68,6 +68,8 @@ void ml_stats_close(struct ml_stats *stats) {
     free(stats);
 }
 
+const void *ml_stats_address(const struct ml_stats *stats) { return stats ? stats->file : NULL; }
+
 /* Touching a mapping past the end of a truncated file raises SIGBUS, and a guest may not handle signals. So the kernel
  * reads the tail first: a futex wait, which sandboxes allow, gives EAGAIN for a non-zero word and EFAULT for none. */
 static bool is_whole(const struct ml_stats *stats) {

@@ -24,6 +24,9 @@ struct ml_stats *ml_stats_open(const char *directory);
 struct ml_stats *ml_stats_open_anonymous(void);
 void ml_stats_close(struct ml_stats *stats);
 
+/* Where the counters are mapped, for a reader of this process's memory. */
+const void *ml_stats_address(const struct ml_stats *stats);
+
 /* One batch of `count` operations. */
 void ml_stats_served(struct ml_stats *stats, enum ml_op op, unsigned bits, enum ml_backend_id backend,
                      enum ml_mode mode, size_t count);

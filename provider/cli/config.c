@@ -1,0 +1,86 @@
+/* montlane config */
+#include <err.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "provider/cli/cli.h"
+#include "provider/cli/policy.h"
+#include "provider/cli/recipe.h"
+
+/* One of our own files is replaced, not added to. */
+static const char *default_base(bool system_wide) {
+    if (system_wide) return cnf_system_path();
+    struct cnf present = cnf_read(cnf_present_path(), NULL);
+    return recipe_wrote(present.path) && recipe_base_of(&present) ? recipe_base_of(&present) : present.path;
+}
+
+static bool is_output(const char *path, const char *output) {
+    struct stat a, b;
+    return stat(path, &a) == 0 && S_ISREG(a.st_mode) && (output ? stat(output, &b) : fstat(STDOUT_FILENO, &b)) == 0 &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static int generate(const struct recipe *recipe, const char *output) {
+    if (is_output(recipe->base, output) || is_output(cnf_system_path(), output))
+        errx(EXIT_FAILURE, "the output is the configuration to add to: choose another file, or another --base");
+    const char *text = recipe_text(recipe);
+    struct stat status;
+    if (!output)
+        fputs(text, stdout);
+    else if (lstat(output, &status) == 0 && !S_ISREG(status.st_mode))
+        errx(EXIT_FAILURE, "%s is not a regular file", output);
+    else if (!write_file(output, text))
+        err(EXIT_FAILURE, "cannot write %s", output);
+    return EXIT_SUCCESS;
+}
+
+static int check(const char *file, struct recipe *recipe) {
+    struct cnf with = cnf_read(file ? file : cnf_present_path(), NULL);
+    if (!file && !with.montlane && (!with.problem || with.absent)) {
+        if (!recipe->base) recipe->base = default_base(recipe->system_wide);
+        recipe_text(recipe);
+        printf("Montlane is not in %s yet. What `montlane config` adds to it changes nothing else.\n",
+               for_terminal(recipe->base));
+        return EXIT_SUCCESS;
+    }
+    if (with.problem) errx(EXIT_FAILURE, "%s. OpenSSL ignores it, TLS policy and all", for_terminal(with.problem));
+
+    const char *base = recipe->base ? recipe->base : recipe_base_of(&with) ? recipe_base_of(&with) : cnf_system_path();
+    struct cnf without = recipe_read_without_drop_in(base);
+    recipe_require_readable(&without);
+    if (without.montlane)
+        errx(EXIT_FAILURE, "%s loads Montlane itself: name a copy without it by --base", for_terminal(base));
+
+    struct lines before = policy_facts(&without), after = policy_facts(&with);
+    struct lines changes = policy_changes(&before, &after);
+    for (size_t i = 0; i < with.warnings.count; i++) warnx("%s", for_terminal(with.warnings.at[i]));
+    for (size_t i = 0; i < changes.count; i++) puts(changes.at[i]);
+    const char *verdict = changes.count    ? "changes more than Montlane"
+                          : !with.montlane ? "does not load Montlane"
+                                           : "adds Montlane, and keeps providers, properties and TLS policy";
+    printf("Beside %s, %s %s.\n", for_terminal(base), for_terminal(with.path), verdict);
+    return changes.count || !with.montlane ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int command_config(int count, char *arguments[]) {
+    static const struct option options[] = {
+        {"check", no_argument, NULL, 'c'},        {"system-wide", no_argument, NULL, 'w'},
+        {"set", required_argument, NULL, 's'},    {"base", required_argument, NULL, 'b'},
+        {"output", required_argument, NULL, 'o'}, {0}};
+    struct recipe recipe = {0};
+    const char *output = NULL;
+    bool checking = false;
+    for (int option; (option = next_option(count, arguments, options)) != -1;) {
+        if (option == 'c') checking = true;
+        if (option == 'w') recipe.system_wide = true;
+        if (option == 's') recipe_set(&recipe, optarg);
+        if (option == 'b') recipe.base = optarg;
+        if (option == 'o') output = optarg;
+    }
+    if (count - optind > checking) usage_error("too many arguments");
+    if (checking && output) usage_error("--check writes no file");
+    if (checking) return check(arguments[optind], &recipe);
+    if (!recipe.base) recipe.base = default_base(recipe.system_wide);
+    return generate(&recipe, output);
+}
