@@ -39,6 +39,7 @@ const char *ml_event_name(enum ml_event event) {
         [ML_EVENT_SELF_TEST_FAILED] = "self_test_failed",
         [ML_EVENT_FAULT_CHECK_FAILED] = "fault_check_failed",
         [ML_EVENT_GPU_FAILED] = "gpu_failed",
+        [ML_EVENT_JOB_ABANDONED] = "job_abandoned",
     };
     return names[event];
 }

@@ -16,7 +16,13 @@ enum ml_reason {
     ML_REASONS
 };
 
-enum ml_event { ML_EVENT_SELF_TEST_FAILED, ML_EVENT_FAULT_CHECK_FAILED, ML_EVENT_GPU_FAILED, ML_EVENTS };
+enum ml_event {
+    ML_EVENT_SELF_TEST_FAILED,
+    ML_EVENT_FAULT_CHECK_FAILED,
+    ML_EVENT_GPU_FAILED,
+    ML_EVENT_JOB_ABANDONED, /* the host dropped a paused ASYNC job */
+    ML_EVENTS
+};
 
 /* Opens this user's and program's file in `directory`. Returns NULL, with errno set, if it cannot. */
 struct ml_stats *ml_stats_open(const char *directory);

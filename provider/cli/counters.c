@@ -82,7 +82,7 @@ void print_counters_prometheus(const struct ml_stats_report *report) {
     name = print_metric("montlane_batches_total", "counter", "The batches in which those operations ran.");
     EACH_ROW (row, report)
         if (row->op[0]) print_sample(name, row, route_labels(row), row->batches);
-    name = print_metric("montlane_failures_total", "counter", "Failed self-tests, fault checks and GPU calls.");
+    name = print_metric("montlane_failures_total", "counter", "Failed checks and GPU calls, and abandoned jobs.");
     EACH_ROW (row, report)
         if (row->event[0]) print_sample(name, row, format("event=%s", for_prometheus(row->event)), row->count);
 }

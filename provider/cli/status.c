@@ -102,7 +102,7 @@ int command_status(int count, char *arguments[]) {
     else
         examine_configuration(&findings);
     EACH_ROW (row, &findings.counters)
-        if (row->event[0] && row->count)
+        if (strstr(row->event, "_failed") && row->count)
             add_line(&findings.warnings,
                      format("%s: %" PRIu64 ". No wrong result was released, but check the machine and its keys",
                             row->event, row->count));
