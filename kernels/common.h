@@ -31,14 +31,16 @@ enum { ML_ALIGN = 64 };
 #else
 #define ML_INLINE static inline __attribute__((always_inline))
 #ifdef __clang__
-#define ML_UNROLL _Pragma("unroll")
+#define ML_UNROLL _Pragma("clang loop unroll(full)")
 #else
 #define ML_UNROLL _Pragma("GCC unroll 128")
 #endif
 #endif
 
 /* A fully unrolled loop. `count` must be a constant once the function is inlined. */
-#define ML_EACH(i, count) ML_UNROLL for (int i = 0; i < (int)(count); i++) /* NOLINT(bugprone-macro-parentheses) */
+#define ML_EACH(i, count)                                                                                              \
+    ML_UNROLL                                                                                                          \
+    for (int i = 0; i < (int)(count); i++) /* NOLINT(bugprone-macro-parentheses) */
 
 /* A bound that only a checking build (ML_CHECKED) enforces. It may read secrets. */
 #ifdef ML_CHECKED

@@ -6,7 +6,6 @@
 
 #pragma weak ml_power_threads
 #pragma weak ml_power_gpu
-#pragma weak ml_plan_long_ring
 
 /* A ring, and the parts that fill its width. */
 struct group {
@@ -56,7 +55,7 @@ static enum ml_status run_group(const struct ml_engine *engine, const struct ml_
         exponent_bits = ML_MAX(exponent_bits, part.power->exponent_bits);
     }
     if (!backend->plan_ring(ring, layout, bits) &&
-        (layout != ML_LAYOUT_SOLO || !ml_plan_long_ring || !ml_plan_long_ring(backend, ring, bits)))
+        (layout != ML_LAYOUT_SOLO || !ml_plan_long_ring(backend, ring, bits)))
         return ML_DELEGATE;
     if (!ml_ring_gate_pass(backend, engine->stats, ring)) return ML_DELEGATE;
     if (kind == ML_EXPONENT_PUBLIC) ring->window = 1;

@@ -42,9 +42,15 @@ ML_INLINE ivec lanes_mul32(ivec a, ivec b) { return (ivec)_mm256_mul_epi32((__m2
 
 ML_INLINE dvec lanes_fma(dvec a, dvec b, dvec c) { return _mm256_fmadd_pd(a, b, c); }
 
+/* Written in C, the compilers interleave neighbouring steps until they run out of registers. */
 ML_INLINE void lanes_fma_split(dvec *high, dvec *low, dvec a, dvec b) {
-    dvec rounded = lanes_fma(a, b, *high);
-    *low += lanes_fma(a, b, *high - rounded);
+    dvec rounded = a;
+    __asm__("vfmadd213pd %[high], %[b], %[rounded]\n\t"
+            "vsubpd %[rounded], %[high], %[high]\n\t"
+            "vfmadd231pd %[a], %[b], %[high]\n\t"
+            "vaddpd %[high], %[low], %[low]"
+            : [rounded] "+&x"(rounded), [high] "+&x"(*high), [low] "+x"(*low)
+            : [a] "xm"(a), [b] "x"(b));
     *high = rounded;
 }
 

@@ -5,7 +5,11 @@
 enum { HEADROOM_BITS = 9 };
 
 ML_INLINE int limbs_for(int width, int bits, int radix) {
-    return ML_CEIL_DIV(ML_CEIL_DIV(bits + HEADROOM_BITS, radix), LANES / width) * (LANES / width);
+    const int step = LANES / width, limbs = ML_CEIL_DIV(ML_CEIL_DIV(bits + HEADROOM_BITS, radix), step) * step;
+    /* Drifting digits must hold the upper half of a square. They keep residues below 2^(bits + 5). */
+    const bool overflows =
+        radix == 52 && limbs <= MOST_DRIFTING_LIMBS && 2 * (bits + 5) > limbs * (radix + DRIFTING_RADIX);
+    return overflows ? limbs + step : limbs;
 }
 
 /* The widest radix whose worst-case sums are exact. On IFMA, a narrower one that needs no more limbs is better. */
@@ -78,11 +82,13 @@ static void build(const struct ml_ring *ring, void *tables, const struct ml_modu
     const ml_word *numbers[2];
     for (unsigned m = 0; m < ring->width; m++) numbers[m] = moduli[m]->words;
     ML_SYMBOL(ring_import)(ring, out, moduli, numbers);
+    const unsigned digit_bits =
+        digits_drift(any_shape(ring, (int)ring->width, ring->radix == 52)) ? DRIFTING_RADIX : ring->radix;
     for (unsigned i = 0; i < ring->limbs; i++) {
         for (unsigned m = 0; m < ring->width; m++) {
             ml_word *row = (ml_word *)ring->scratch + (size_t)m * ring->limbs;
             if (i)
-                ml_modulus_shift(moduli[m], row, ring->radix);
+                ml_modulus_shift(moduli[m], row, digit_bits);
             else
                 ml_modulus_power_of_two(moduli[m], row, (size_t)ring->radix * ring->limbs);
             numbers[m] = row;

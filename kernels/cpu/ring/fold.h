@@ -15,7 +15,7 @@ struct fold_shape {
     bool fixed;
 };
 
-/* The tables, in vectors: the negative inverse, the modulus, then L rows. */
+/* The tables: one vector for the negative inverse, then as residues the modulus and L rows. */
 enum { TABLE_INVERSE, TABLE_MODULUS };
 
 /* The scratch space, in residues: a product, its doubled operand or its columns, and a constant. */
@@ -33,7 +33,15 @@ enum { CARRY_PASSES = 1 };
 ML_INLINE int limbs_per_vector(struct fold_shape shape) { return LANES / shape.width; }
 
 /* Short enough to unroll without overflowing the micro-op cache. */
-ML_INLINE bool is_unrolled(struct fold_shape shape) { return shape.fixed && LANES == 8 && shape.vectors <= 10; }
+ML_INLINE bool is_unrolled(struct fold_shape shape) { return shape.fixed && shape.vectors <= 10; }
+
+/* A product's upper half has bits to spare. Cut into digits of 51 bits, it has room for lazy carries even where the
+ * limbs have none. Digit i then starts i bits below limb i, which works up to this many limbs. */
+enum { MOST_DRIFTING_LIMBS = 40, DRIFTING_RADIX = 51 };
+
+ML_INLINE bool digits_drift(struct fold_shape shape) {
+    return shape.exact && shape.vectors * limbs_per_vector(shape) <= MOST_DRIFTING_LIMBS;
+}
 
 ML_INLINE vec broadcast_limb(const vec *x, int i, struct fold_shape shape) {
     return vec_broadcast((const limb *)x + (ptrdiff_t)i * shape.width, shape.width);
@@ -68,6 +76,18 @@ ML_INLINE void propagate(vec *x, int count, struct fold_shape shape) {
     uint64_t carries = 0;
     RING_LOOP(shape.fixed, (int k = 0; k < count; k += most),
               carries = propagate_some(x + k, ML_MIN(count - k, most), carries, shape));
+}
+
+ML_INLINE void cut_drifting_digits(vec *x, struct fold_shape shape) {
+    vec drift = {0}, below = {0};
+    ML_EACH (i, LANES) drift[i] = (limb)(i / shape.width);
+    RING_LOOP(shape.fixed, (int k = 0; k < shape.vectors; k++), {
+        vec carry = x[k] >> (DRIFTING_RADIX - drift);
+        x[k] = vec_rest(x[k] << drift, carry, DRIFTING_RADIX) + vec_shift(below, carry, shape.width);
+        below = carry;
+        drift += (limb)limbs_per_vector(shape);
+    });
+    for (int m = 1; m <= shape.width; m++) ML_CHECK(below[LANES - m] == 0);
 }
 #endif
 
@@ -160,12 +180,28 @@ ML_INLINE void product_pair(vec *product, int k, const vec *a, const vec *b, boo
     product[k + 1] = stairs_finish(&odd, below, shape);
 }
 
-/* product = a * b as unreduced sums, in twice as many vectors. */
-ML_INLINE void multiply_limbs(vec *restrict product, const vec *a, const vec *b, bool square, struct fold_shape shape) {
+/* Vectors [from, to) of a * b as unreduced sums. Returns what they spill into the next vector. */
+ML_INLINE vec product_range(vec *restrict product, int from, int to, const vec *a, const vec *b, bool square,
+                            struct fold_shape shape) {
     vec below[LANES + 1];
     ML_EACH (s, LANES) below[s] = (vec){0};
-    RING_LOOP(is_unrolled(shape), (int k = 0; k < 2 * shape.vectors; k += 2),
-              product_pair(product, k, a, b, square, below, shape));
+    RING_LOOP(is_unrolled(shape), (int k = from; k < to; k += 2), product_pair(product, k, a, b, square, below, shape));
+    struct stairs none;
+    stairs_start(&none, shape);
+    return stairs_finish(&none, below, shape);
+}
+
+/* product = a * b, with the upper half cut into the digits that the reduction multiplies. */
+ML_INLINE void multiply_limbs(vec *restrict product, const vec *a, const vec *b, bool square, struct fold_shape shape) {
+    /* Unsigned sums have room for the lower half as it is. It then comes last, while the digits are on their way. */
+    const int count = shape.vectors, seam = !FORM_SIGNED && is_unrolled(shape) ? (count - 1) & ~1 : 0;
+    const int first = FORM_SIGNED ? 0 : count;
+    product_range(product, seam, 2 * count, a, b, square, shape);
+#ifdef FORM_IFMA
+    if (digits_drift(shape)) cut_drifting_digits(product + count, shape);
+#endif
+    if (!digits_drift(shape)) normalize(product + first, 2 * count - first, (vec){0}, shape);
+    if (seam) product[seam] += product_range(product, 0, seam, a, b, square, shape);
 }
 
 /* ---- The reduction ---- */
@@ -197,11 +233,8 @@ ML_INLINE void fold_upper_half(column *restrict sums, const vec *product, const 
     });
 }
 
-/* r = (sums + q * N) / B, with the q that makes that exact. */
-ML_INLINE void drop_lowest_limb(vec *r, const column *sums, const vec *tables, struct fold_shape shape) {
-    const vec *modulus = tables + TABLE_MODULUS;
-    vec lowest = (vec)lanes_repeat((ivec)column_low(sums[0]), shape.width);
-    vec quotient = vec_mul_low(lowest, tables[TABLE_INVERSE], shape.radix);
+/* r = (sums + quotient * N) / B, which is exact. */
+ML_INLINE void drop_lowest_limb(vec *r, const column *sums, const vec *modulus, vec quotient, struct fold_shape shape) {
     column here = sums[0];
     column_add(&here, modulus[0], quotient);
     vec incoming = vec_shift((vec){0}, vec_carry(column_low(here), shape.radix), LANES - shape.width);
@@ -225,14 +258,13 @@ ML_INLINE void fold_multiply(const struct ml_ring *ring, vec *r, const vec *a, c
     if (square && !shape.exact) RING_LOOP(shape.fixed, (int k = 0; k < shape.vectors; k++), spare[k] = a[k] + a[k]);
     multiply_limbs(product, a, !square ? b : shape.exact ? a : spare, square, shape);
 
-    /* Unsigned sums have room for the lower half as it is. */
-    const int first = FORM_SIGNED ? 0 : shape.vectors;
-    normalize(product + first, 2 * shape.vectors - first, (vec){0}, shape);
-
+    const vec *modulus = tables + TABLE_MODULUS, *rows = modulus + shape.vectors;
     column in_registers[FOLD_BLOCK];
     column *sums = shape.fixed && shape.vectors <= FOLD_BLOCK ? in_registers : (column *)spare;
-    fold_upper_half(sums, product, tables + TABLE_MODULUS + shape.vectors, shape);
-    drop_lowest_limb(r, sums, tables, shape);
+    fold_upper_half(sums, product, rows, shape);
+    vec lowest = (vec)lanes_repeat((ivec)column_low(sums[0]), shape.width);
+    vec quotient = vec_mul_low(lowest, tables[TABLE_INVERSE], shape.radix);
+    drop_lowest_limb(r, sums, modulus, quotient, shape);
 }
 
 #endif
