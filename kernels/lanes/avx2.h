@@ -44,14 +44,14 @@ ML_INLINE dvec lanes_fma(dvec a, dvec b, dvec c) { return _mm256_fmadd_pd(a, b, 
 
 /* Written in C, the compilers interleave neighbouring steps until they run out of registers. */
 ML_INLINE void lanes_fma_split(dvec *high, dvec *low, dvec a, dvec b) {
-    dvec rounded = a;
-    __asm__("vfmadd213pd %[high], %[b], %[rounded]\n\t"
-            "vsubpd %[rounded], %[high], %[high]\n\t"
+    dvec lost;
+    __asm__("vmovapd %[high], %[lost]\n\t"
             "vfmadd231pd %[a], %[b], %[high]\n\t"
-            "vaddpd %[high], %[low], %[low]"
-            : [rounded] "+&x"(rounded), [high] "+&x"(*high), [low] "+x"(*low)
+            "vsubpd %[high], %[lost], %[lost]\n\t"
+            "vfmadd231pd %[a], %[b], %[lost]\n\t"
+            "vaddpd %[lost], %[low], %[low]"
+            : [lost] "=&x"(lost), [high] "+&x"(*high), [low] "+x"(*low)
             : [a] "xm"(a), [b] "x"(b));
-    *high = rounded;
 }
 
 #endif

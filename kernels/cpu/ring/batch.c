@@ -109,7 +109,7 @@ void ML_SYMBOL(plan_batch)(struct ml_ring *ring, unsigned bits) {
     *ring = (struct ml_ring){
         .width = LANES,
         .bits = bits,
-        .window = bits < 1280 ? 4 : 5,
+        .window = ring_window(bits, bytes),
         .seed_bits = 2 * limbs * radix,
         .limbs = limbs,
         .radix = radix,

@@ -10,11 +10,11 @@
 
 struct batch_shape {
     int limbs, radix;
-    bool fixed; /* both are constants, and every loop is unrolled */
+    bool fixed; /* both are constants, and the loops over blocks are unrolled */
 };
 
 /* Columns summed together: enough to hide the multiplier's latency. */
-enum { BATCH_BLOCK = LANES_REGISTERS == 32 ? 5 : 4 };
+enum { BATCH_BLOCK = 5 };
 
 /* A product in progress, from its lowest column up. */
 struct scan {
@@ -51,7 +51,7 @@ ML_INLINE void sum_columns(column sum[], const struct scan *scan, int first, int
         start = first - shape.limbs + count;
     }
     const int end = scan->square ? (first + 1) / 2 : upper ? shape.limbs : first + 1;
-    RING_LOOP(shape.fixed, (int i = start; i < end; i++), add_row(sum, scan, first, i, 0, count));
+    for (int i = start; i < end; i++) add_row(sum, scan, first, i, 0, count);
     if (scan->square && first % 2)
         finish_square(sum, scan, first, count, 1, shape.radix);
     else if (scan->square)
@@ -77,6 +77,8 @@ ML_INLINE void scan_block(struct scan *scan, int first, int count, bool upper, s
     column sum[BATCH_BLOCK];
     sum_columns(sum, scan, first, count, upper, shape);
     ML_EACH (c, count) scan->out[first + c - scan->skipped] = next_limb(scan, sum[c], shape.radix);
+    /* Or the compiler keeps operands for later blocks until it has to spill the sums. */
+    __asm__ volatile("" : : : "memory");
 }
 
 /* In both halves, the shortest columns are the ones left over from whole blocks. */

@@ -123,7 +123,7 @@ void ML_SYMBOL(plan_fold)(struct ml_ring *ring, unsigned width, unsigned bits) {
     *ring = (struct ml_ring){
         .width = width,
         .bits = bits,
-        .window = bits < 768 ? 4 : 5,
+        .window = ring_window(bits, bytes),
         .limbs = limbs,
         .radix = radix,
         .table_bytes = ML_ALIGNED(sizeof(vec) + (1 + limbs) * bytes),

@@ -191,11 +191,23 @@ ML_INLINE vec product_range(vec *restrict product, int from, int to, const vec *
     return stairs_finish(&none, below, shape);
 }
 
+/* Whether the fold can add to the lower half's sums as they are. */
+ML_INLINE bool lower_half_has_room(struct fold_shape shape) {
+    (void)shape;
+#if defined(FORM_IFMA)
+    return true;
+#elif defined(FORM_FMA)
+    return 3 * (shape.vectors * limbs_per_vector(shape) + 2) <= 1 << (54 - shape.radix);
+#else
+    return false;
+#endif
+}
+
 /* product = a * b, with the upper half cut into the digits that the reduction multiplies. */
 ML_INLINE void multiply_limbs(vec *restrict product, const vec *a, const vec *b, bool square, struct fold_shape shape) {
-    /* Unsigned sums have room for the lower half as it is. It then comes last, while the digits are on their way. */
-    const int count = shape.vectors, seam = !FORM_SIGNED && is_unrolled(shape) ? (count - 1) & ~1 : 0;
-    const int first = FORM_SIGNED ? 0 : count;
+    /* A lower half that needs no carries comes last, while the digits are on their way. */
+    const int count = shape.vectors, first = lower_half_has_room(shape) ? count : 0;
+    const int seam = first && is_unrolled(shape) ? (count - 1) & ~1 : 0;
     product_range(product, seam, 2 * count, a, b, square, shape);
 #ifdef FORM_IFMA
     if (digits_drift(shape)) cut_drifting_digits(product + count, shape);

@@ -13,6 +13,11 @@ void ML_SYMBOL(plan_batch)(struct ml_ring *ring, unsigned bits);
 
 static inline int ring_vectors(const struct ml_ring *ring) { return (int)(ring->limbs * ring->width / LANES); }
 
+/* Five bits, where the exponent is long enough to repay the table and the table fits the first-level cache. */
+static inline unsigned ring_window(unsigned bits, size_t residue_bytes) {
+    return bits >= 768 && residue_bytes <= 1024 ? 5 : 4;
+}
+
 /* r = the numbers x as limbs, where each has as many words as its modulus. */
 void ML_SYMBOL(ring_import)(const struct ml_ring *ring, vec *r, const struct ml_modulus *const moduli[],
                             const ml_word *const x[]);
