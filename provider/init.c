@@ -13,6 +13,7 @@
 #include "provider/async/worker.h"
 #include "provider/mirror.h"
 #include "provider/params.h"
+#include "provider/presence.h"
 
 static bool serves(const struct ml_provider *provider) { return provider->aside[0] == '\0'; }
 
@@ -98,6 +99,7 @@ static void teardown(void *provctx) {
     ml_worker_wait_for(provider);
     if (serves(provider)) ml_mirror_release(provider);
     struct ml_provider last = {.child = provider->child, .stock = provider->stock};
+    ml_presence_withdraw(provider->presence);
     ml_stats_close(provider->engine.stats);
     /* First, because the address in provctx may be another provider's as soon as the stock one is freed. */
     ml_provider_free(provider);
@@ -168,6 +170,7 @@ ML_EXPORT int OSSL_provider_init(const OSSL_CORE_HANDLE *handle, const OSSL_DISP
     struct ml_provider *provider = ml_provider_new();
     if (!provider) return 0;
     start(provider, handle, in);
+    provider->presence = ml_presence_publish(provider, backend_name(provider), handle, in);
     *out = functions;
     *provctx = provider->provctx;
     return 1;

@@ -12,6 +12,7 @@ struct ml_provider {
     struct ml_engine engine; /* its libctx is the application's */
     bool batching;
     struct ml_ec_groups *ec_groups; /* for provider/ec/ to set and release */
+    struct ml_presence *presence;
     OSSL_LIB_CTX *child;
     OSSL_PROVIDER *stock;
     char aside[ML_MESSAGE_BYTES], warning[ML_MESSAGE_BYTES];

@@ -30,6 +30,7 @@ static void drop_ticket(ASYNC_WAIT_CTX *wait, const void *key, OSSL_ASYNC_FD des
     (void)wait, (void)key;
     if (ticket->use.request) {
         abandoned_jobs++;
+        ml_stats_event(ticket->use.provider->engine.stats, ML_EVENT_JOB_ABANDONED);
         ml_queue_leave(ticket);
         worker_frees = ticket->use.place == ML_TICKET_HANDED_ON && ml_worker_abandon(ticket);
     }

@@ -11,18 +11,8 @@
 static const OSSL_DISPATCH *stock, *stock_exchange;
 static bool started;
 
-static DH *adopt(DH *dh, const struct ml_provider *provider) {
-    if (!dh || ml_dh_set_provider(dh, provider)) return dh;
-    DH_free(dh);
-    return NULL;
-}
-
-static void *new_key(void *provctx) {
-    return adopt(ML_FUNCTION(stock, keymgmt_new, KEYMGMT_NEW)(provctx), ml_provider_of(provctx));
-}
-
-static void *duplicate(const void *dh, int selection) {
-    return adopt(ML_FUNCTION(stock, keymgmt_dup, KEYMGMT_DUP)(dh, selection), ml_dh_provider(dh));
+static DH *duplicate(const DH *dh, int selection) {
+    return ML_FUNCTION(stock, keymgmt_dup, KEYMGMT_DUP)(dh, selection);
 }
 
 /* A method or engine that the application made the default is left to work. */
@@ -30,9 +20,19 @@ static bool has_stock_method(const DH *dh) {
     return DH_get_default_method() == DH_OpenSSL() && !DH_get0_engine((DH *)dh);
 }
 
+/* OpenSSL starts an exchange straight after making it, and only the first of those calls names the provider. */
+static _Thread_local const struct ml_provider *exchange_provider;
+
+static void *new_exchange(void *provctx) {
+    exchange_provider = ml_provider_of(provctx);
+    return ML_FUNCTION(stock_exchange, keyexch_newctx, KEYEXCH_NEWCTX)(provctx);
+}
+
 static int start_exchange(void *exchange, void *dh, const OSSL_PARAM params[]) {
-    DH *copy = dh && has_stock_method(dh) ? duplicate(dh, OSSL_KEYMGMT_SELECT_ALL) : NULL;
-    if (copy && ml_dh_attach(copy, ml_dh_provider(dh))) dh = copy;
+    const struct ml_provider *provider = exchange_provider;
+    exchange_provider = NULL;
+    DH *copy = provider && dh && has_stock_method(dh) ? duplicate(dh, OSSL_KEYMGMT_SELECT_ALL) : NULL;
+    if (copy && ml_dh_attach(copy, provider)) dh = copy;
     int ready = ML_FUNCTION(stock_exchange, keyexch_init, KEYEXCH_INIT)(exchange, dh, params);
     DH_free(copy);
     return ready;
@@ -103,29 +103,40 @@ static DH *bare_key(const struct generator *generator) {
     return duplicate(template, OSSL_KEYMGMT_SELECT_DOMAIN_PARAMETERS);
 }
 
+/* Moves the key pair that `maker` generates into `dh`, or frees `dh`. */
+static DH *fill_from(DH *maker, DH *dh) {
+    bool generated = DH_generate_key(maker) > 0;
+    BIGNUM *public = generated ? BN_dup(DH_get0_pub_key(maker)) : NULL;
+    BIGNUM *private = generated ? BN_dup(DH_get0_priv_key(maker)) : NULL;
+    if (public && private && DH_set0_key(dh, public, private)) return dh;
+    BN_free(public);
+    BN_clear_free(private);
+    DH_free(dh);
+    return NULL;
+}
+
 static void *generate(void *genctx, OSSL_CALLBACK *progress, void *argument) {
     const struct generator *generator = genctx;
     if (!generator) return NULL;
     const struct ml_provider *provider = generator->base.provider;
     DH *dh = bare_key(generator);
-    bool counted = dh && has_stock_method(dh);
-    if (counted && ml_dh_attach(dh, provider)) {
-        DH_set_length(dh, ML_MAX(generator->private_bits, 0));
-        int generated = DH_generate_key(dh);
-        ml_dh_detach(dh);
-        if (generated > 0) return dh;
-        DH_free(dh);
-        return NULL;
+    if (dh) DH_set_length(dh, ML_MAX(generator->private_bits, 0));
+    DH *maker = dh && has_stock_method(dh) ? duplicate(dh, OSSL_KEYMGMT_SELECT_ALL) : NULL;
+    if (maker) {
+        ml_dh_attach(maker, provider);
+        dh = fill_from(maker, dh);
+        DH_free(maker);
+        return dh;
     }
     DH_free(dh);
-    dh = adopt(ml_generator_run(&generator->base, progress, argument), provider);
-    if (dh && DH_get0_priv_key(dh) && !counted)
+    dh = ml_generator_run(&generator->base, progress, argument);
+    if (dh && DH_get0_priv_key(dh))
         ml_stats_delegated(provider->engine.stats, ML_OP_DH, (unsigned)DH_bits(dh), ML_REASON_FEATURE);
     return dh;
 }
 
 static bool is_square(const DH *dh) {
-    BN_CTX *ctx = BN_CTX_new_ex(ml_dh_provider(dh)->engine.libctx);
+    BN_CTX *ctx = BN_CTX_new();
     bool square = ctx && BN_kronecker(DH_get0_pub_key(dh), DH_get0_p(dh), ctx) == 1;
     BN_CTX_free(ctx);
     return square;
@@ -158,9 +169,7 @@ static bool prepare(struct ml_provider *provider) {
     return is_dh && pthread_once(&once, start) == 0 && started;
 }
 
-static const OSSL_DISPATCH key_overrides[] = {ML_ENTRY(OSSL_FUNC_KEYMGMT_NEW, new_key),
-                                              ML_ENTRY(OSSL_FUNC_KEYMGMT_DUP, duplicate),
-                                              ML_ENTRY(OSSL_FUNC_KEYMGMT_VALIDATE, validate),
+static const OSSL_DISPATCH key_overrides[] = {ML_ENTRY(OSSL_FUNC_KEYMGMT_VALIDATE, validate),
                                               ML_ENTRY(OSSL_FUNC_KEYMGMT_GEN_SET_PARAMS, set_params),
                                               ML_ENTRY(OSSL_FUNC_KEYMGMT_GEN_SET_TEMPLATE, set_template),
                                               ML_ENTRY(OSSL_FUNC_KEYMGMT_GEN_CLEANUP, free_generator),
@@ -168,7 +177,8 @@ static const OSSL_DISPATCH key_overrides[] = {ML_ENTRY(OSSL_FUNC_KEYMGMT_NEW, ne
                                               ML_GENERATOR_ENTRIES(new_generator, generate),
                                               {0, NULL}};
 
-static const OSSL_DISPATCH exchange_overrides[] = {ML_ENTRY(OSSL_FUNC_KEYEXCH_INIT, start_exchange), {0, NULL}};
+static const OSSL_DISPATCH exchange_overrides[] = {
+    ML_ENTRY(OSSL_FUNC_KEYEXCH_NEWCTX, new_exchange), ML_ENTRY(OSSL_FUNC_KEYEXCH_INIT, start_exchange), {0, NULL}};
 
 static const struct ml_algorithm algorithms[] = {
     {.operation = OSSL_OP_KEYMGMT, .name = "DH", .overrides = key_overrides, .stock = &stock},

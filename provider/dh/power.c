@@ -5,7 +5,7 @@
 #include "engine_src/core/memory.h"
 #include "engine_src/power/power.h"
 
-enum { SHORTEST_PRIME = 512, LONGEST_PRIME = OPENSSL_DH_MAX_MODULUS_BITS };
+enum { SHORTEST_PRIME = 512, LONGEST_PRIME = OPENSSL_DH_MAX_MODULUS_BITS, PROVIDER_SLOT = 0 };
 
 static DH_METHOD *method;
 
@@ -78,7 +78,7 @@ static bool in_range(const BIGNUM *base, const BIGNUM *exponent, const BIGNUM *p
 
 static int exponentiate(const DH *dh, BIGNUM *result, const BIGNUM *base, const BIGNUM *exponent, const BIGNUM *prime,
                         BN_CTX *ctx, BN_MONT_CTX *mont) {
-    const struct ml_provider *provider = ml_dh_provider(dh);
+    const struct ml_provider *provider = DH_get_ex_data(dh, PROVIDER_SLOT);
     struct ml_request outcome = {ML_OP_DH, (unsigned)BN_num_bits(prime), ML_BAD_INPUT};
     if (in_range(base, exponent, prime)) {
         struct call *call = call_new(dh, base, exponent, prime);
@@ -97,18 +97,15 @@ bool ml_dh_start(void) {
     return method && DH_meth_set_bn_mod_exp(method, exponentiate);
 }
 
-/* With no Montgomery context cached, the method can be changed again: DH_set_method() would leave one dangling. */
 bool ml_dh_attach(DH *dh, const struct ml_provider *provider) {
     const BIGNUM *prime = DH_get0_p(dh);
     int bits = prime ? BN_num_bits(prime) : 0;
     if (bits < SHORTEST_PRIME || bits > LONGEST_PRIME || !BN_is_odd(prime) || BN_is_negative(prime) ||
-        !ml_dh_set_provider(dh, provider)) {
+        !DH_set_ex_data(dh, PROVIDER_SLOT, (void *)provider)) {
         ml_stats_delegated(provider->engine.stats, ML_OP_DH, (unsigned)bits, ML_REASON_KEY);
         return false;
     }
     DH_set_method(dh, method);
-    DH_clear_flags(dh, DH_FLAG_CACHE_MONT_P);
+    DH_clear_flags(dh, DH_FLAG_CACHE_MONT_P); /* the engine has no use for that context */
     return true;
 }
-
-void ml_dh_detach(DH *dh) { DH_set_method(dh, DH_OpenSSL()); }

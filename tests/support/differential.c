@@ -64,6 +64,22 @@ struct pair *pair_next_backend(struct pair *previous) {
     return pair;
 }
 
+struct pair *pair_with_best_backend(const char *settings) {
+    char lines[256];
+    (void)snprintf(lines, sizeof lines, "backend = %s\n%s", ml_backend_name(ml_backend_best()->id), settings);
+    return pair_new(lines);
+}
+
+int pair_set_up(void **state) {
+    *state = pair_with_best_backend("");
+    return 0;
+}
+
+int pair_tear_down(void **state) {
+    pair_free(*state);
+    return 0;
+}
+
 static int ask_montlane(OSSL_PROVIDER *provider, void *params) {
     return strcmp(OSSL_PROVIDER_get0_name(provider), "montlane") != 0 || OSSL_PROVIDER_get_params(provider, params);
 }

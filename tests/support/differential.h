@@ -37,6 +37,11 @@ void pair_free(struct pair *pair);
  * before: for (struct pair *pair = NULL; (pair = pair_next_backend(pair));) ... */
 struct pair *pair_next_backend(struct pair *previous);
 
+/* A pair that names the best backend, which then serves whatever it can. As CMocka fixtures, they keep it in *state. */
+struct pair *pair_with_best_backend(const char *settings);
+int pair_set_up(void **state);
+int pair_tear_down(void **state);
+
 /* One of the provider's text parameters. */
 const char *pair_param(const struct pair *pair, const char *name);
 

@@ -1,0 +1,5 @@
+foreach(name contexts process settings)
+  montlane_provider_test(provider_${name} ${name}.c)
+endforeach()
+target_link_libraries(test_provider_process PRIVATE m)
+target_link_libraries(test_provider_settings PRIVATE montlane_settings)
