@@ -9,7 +9,7 @@ config=$(realpath -e "${BUILD:-$(dirname "$0")/../build}/openssl.cnf")
 # Prints "SIDE OPERATION RATE" for each of its results, from the lines +Rn:COUNT:BITS:SECONDS and the +DTP before each.
 measure() {
     env "${@:3}" "$openssl" speed -mr -elapsed -seconds 1 "$2" 2>&1 |
-        awk -F: -v side="$1" '/^\+DTP/ { name = $3 ($4 ~ /^(rsa|ecdsa|ecdh)$/ ? "" : "_" $4); gsub(" ", "_", name) }
+        awk -F: -v side="$1" '/^\+DTP/ { name = $3 (NF == 5 && $4 ~ / / ? $4 : ""); sub(/.*rsa /, "", name); gsub(" ", "_", name) }
                               /^\+R[0-9]/ { print side, (name == "" ? "derive" : name), $2 / $NF }'
 }
 
