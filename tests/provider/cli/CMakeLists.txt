@@ -1,6 +1,8 @@
-add_executable(sign_and_wait sign_and_wait.c)
-target_link_libraries(sign_and_wait PRIVATE OpenSSL::Crypto)
-set_target_properties(sign_and_wait PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+foreach(program sign_and_wait show_tls_policy)
+  add_executable(${program} ${program}.c)
+  target_link_libraries(${program} PRIVATE OpenSSL::SSL OpenSSL::Crypto)
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endforeach()
 
 find_program(PYTEST NAMES pytest pytest-3 REQUIRED)
 find_program(OPENSSL_PROGRAM openssl HINTS ${OPENSSL_ROOT_DIR}/bin REQUIRED)

@@ -12,7 +12,8 @@ MONTLANE = BUILD / "montlane"
 OPENSSL = os.environ.get("OPENSSL", "openssl")
 AWKWARD = "a b$c#d\"e'f\\g"
 
-# A system file whose policy shows in `openssl ciphers`.
+# A system file, and what show_tls_policy prints under it.
+SHOWN_POLICY = "0x304 TLS_CHACHA20_POLY1305_SHA256\n"
 POLICY = """\
 openssl_conf = init
 [init]
@@ -79,7 +80,7 @@ def status(config: str | Path | None, *options: str) -> Any:
 
 
 def keeps_policy(config: Path) -> bool:
-    return output(OPENSSL, "ciphers", "-s", config=config).strip() == "TLS_CHACHA20_POLY1305_SHA256"
+    return output(BUILD / "show_tls_policy", config=config) == SHOWN_POLICY
 
 
 def use_rsa(key: Path) -> list[str | Path]:

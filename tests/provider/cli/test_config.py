@@ -9,6 +9,7 @@ from command import (
     MONTLANE,
     OPENSSL,
     POLICY,
+    SHOWN_POLICY,
     append,
     attempt,
     generate,
@@ -175,6 +176,6 @@ def test_run_adds_to_the_present_file_from_any_folder(system, tmp_path, key):
     output(*run, *use_rsa(key), **env)
     output(*run, *run, *use_rsa(key), **env)
     assert signatures(tmp_path / "stats") == 2
-    assert output(*run, OPENSSL, "ciphers", "-s", **env).strip() == "TLS_CHACHA20_POLY1305_SHA256"
+    assert output(*run, BUILD / "show_tls_policy", **env) == SHOWN_POLICY
     assert attempt(*run, "sh", "-c", "exit 7", **env).returncode == 7
     assert attempt(*run, tmp_path / "absent", **env).returncode == 127
