@@ -1,0 +1,5 @@
+set(cli ${PROJECT_SOURCE_DIR}/provider/cli)
+montlane_bench(provider_evp evp.c ${cli}/workload.c ${cli}/cnf.c ${cli}/text.c)
+montlane_bench(provider_footprint footprint.c)
+add_dependencies(bench_provider_evp montlane_config)
+add_dependencies(bench_provider_footprint montlane_config)
