@@ -136,7 +136,7 @@ static void store(const struct ml_ring *ring, ml_word *const x[], const void *a)
     const struct ml_long l = ml_long_view(ring);
     ml_long_clear(l.sum, (struct ml_span){0, 2 * l.length});
     l.kernels->add_limbs(l.sum, a, l.length);
-    ml_partial_montgomery(&l, 0);
+    ml_partial_montgomery(&l, (struct ml_span){0, l.length});
     ml_long_finish(&l, l.operand);
 
     ml_long_clear(l.sum, (struct ml_span){0, l.length});

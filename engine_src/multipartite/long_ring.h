@@ -37,6 +37,10 @@ struct ml_span {
     int from, to;
 };
 
+static inline struct ml_span ml_span_overlap(struct ml_span a, struct ml_span b) {
+    return (struct ml_span){ML_MAX(a.from, b.from), ML_MIN(a.to, b.to)};
+}
+
 enum ml_long_shift { ML_SHIFT_WHOLE, ML_SHIFT_HALF };
 
 /* Plans a ring that multiplies on one thread. A caller may replace its multiply() and square(). */
@@ -52,20 +56,34 @@ static inline ml_column *ml_long_barrett_scratch(const struct ml_long *l) {
     return l->kernels->signed_limbs ? l->karatsuba : NULL;
 }
 
-/* Montgomery's quotient for a sum that starts at `from`, below the shift: columns [from, shift) of l->estimate. */
-void ml_montgomery_quotient(const struct ml_long *l, int from);
+/* Adds the columns `span` of a * b * R^at to `sum`. b is NULL for a square. */
+void ml_long_add_product(const struct ml_long *l, ml_column *sum, int at, const ml_limb *a, int a_length,
+                         const ml_limb *b, int b_length, struct ml_span span, ml_column *scratch);
+
+/* The reductions work on l->sum, which is zero outside `used`. Unless that is the whole of it, the last block of
+ * `used` holds only carries, and no column is negative if limbs are unsigned. */
+
+/* Montgomery's quotient, for a sum that starts below the shift: columns [used.from, shift) of l->estimate. */
+void ml_montgomery_quotient(const struct ml_long *l, struct ml_span used);
 /* Adds the columns `span` of l->quotient[from, shift) * modulus to the sum. */
 void ml_montgomery_apply(const struct ml_long *l, int from, struct ml_span span);
 /* Both: makes the sum a multiple of R^shift. Of the columns below, only the last block stays meaningful. */
-void ml_partial_montgomery(const struct ml_long *l, int from);
+void ml_partial_montgomery(const struct ml_long *l, struct ml_span used);
 
-/* Barrett's quotient for a sum that ends at `to`, above shift + length. Returns its columns in l->estimate, which
- * follow a block of fraction. */
-ml_column *ml_barrett_quotient(const struct ml_long *l, int to);
+/* The columns of Barrett's quotient, for a sum that ends above shift + length. They start with a block of fraction,
+ * and end with a block that only cancels carries. */
+static inline struct ml_span ml_barrett_span(const struct ml_long *l, struct ml_span used) {
+    return (struct ml_span){-l->block, used.to - l->shift - l->length + l->block};
+}
+/* Returns that quotient's column 0, which is in l->estimate. */
+ml_column *ml_barrett_quotient(const struct ml_long *l, struct ml_span used);
 /* Subtracts l->quotient[0, length) * M * R^shift from the columns `span` of the sum, modulo R^(shift + l->length). */
 void ml_barrett_apply(const struct ml_long *l, int length, struct ml_span span);
 /* Both: the columns from shift + length up no longer count. */
-void ml_partial_barrett(const struct ml_long *l, int to);
+void ml_partial_barrett(const struct ml_long *l, struct ml_span used);
+
+/* Whichever partial reductions the sum needs. */
+void ml_long_reduce(const struct ml_long *l, struct ml_span used);
 
 /* The columns that a reduced sum is read from. */
 static inline struct ml_span ml_long_result_span(const struct ml_long *l) {

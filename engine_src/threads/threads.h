@@ -23,4 +23,8 @@ typedef void ml_task(void *argument, size_t index);
  * Returns false, having called nothing, if no helper can be had. It does not cap `threads` at ml_cores(). */
 bool ml_team_run(unsigned threads, size_t tasks, ml_task *task, void *argument);
 
+/* The same for `threads` tasks that wait for one another: false unless each can have a thread of its own. A helper
+ * may still come late, so every such wait needs a limit. */
+bool ml_team_run_together(unsigned threads, ml_task *task, void *argument);
+
 #endif

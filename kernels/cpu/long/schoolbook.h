@@ -27,15 +27,24 @@ ML_INLINE void slide(struct window *window) {
 
 ML_INLINE vec vec_keep(vec x, ivec mask) { return (vec)((ivec)x & mask); }
 
+/* Left to itself, a compiler starts every product of a step at once, and spills them. */
+ML_INLINE void add_in_order(column *sum, vec a, vec b) {
+    column_add(sum, a, b);
+    LANES_PIN(sum->low);
+#ifndef FORM_MUL32
+    LANES_PIN(sum->high);
+#endif
+}
+
 ML_INLINE void step_all_rows(struct window *window, vec below, vec here, const limb *b) {
     ML_EACH (s, LANES) {
         vec shifted = vec_shift(below, here, s);
-        ML_EACH (c, ROWS) column_add(&window->open[c], shifted, vec_broadcast(b + c * LANES + s, 1));
+        ML_EACH (c, ROWS) add_in_order(&window->open[c], shifted, vec_broadcast(b + c * LANES + s, 1));
     }
 }
 
 ML_INLINE void step_row(column *sum, vec below, vec here, const limb *b) {
-    ML_EACH (s, LANES) column_add(sum, vec_shift(below, here, s), vec_broadcast(b + s, 1));
+    ML_EACH (s, LANES) add_in_order(sum, vec_shift(below, here, s), vec_broadcast(b + s, 1));
 }
 
 /* A row of a square where it crosses the diagonal, `past` vectors after its own. A limb before the row's is left to
@@ -44,7 +53,7 @@ ML_INLINE void step_diagonal(column *sum, vec below, vec here, const limb *b, in
     ML_EACH (s, (1 + past) * LANES / 2) {
         const ivec ahead = lane_numbers() + (past * LANES - 2 * s);
         vec shifted = vec_shift(below, here, s);
-        column_add(sum, vec_keep(shifted, ahead >= 0) + vec_keep(shifted, ahead > 0), vec_broadcast(b + s, 1));
+        add_in_order(sum, vec_keep(shifted, ahead >= 0) + vec_keep(shifted, ahead > 0), vec_broadcast(b + s, 1));
     }
 }
 

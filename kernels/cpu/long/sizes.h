@@ -7,7 +7,7 @@
 
 /* KARATSUBA is the shortest operand, in vectors, for which one more level pays. */
 #if FORM_IFMA
-enum { RADIX = 50, ROWS = 4, KARATSUBA = 32 };
+enum { RADIX = 50, ROWS = 6, KARATSUBA = 32 };
 #elif FORM_FMA && LANES == 8
 enum { RADIX = 46, ROWS = 4, KARATSUBA = 24 };
 #elif FORM_FMA

@@ -1,0 +1,13 @@
+/* The k-ary multipartite multiplication of Giorgi, Imbert and Izard. The plan's k is ML_FINEST, or 2 to ML_MOST_K. */
+#ifndef ENGINE_MULTIPARTITE_K_ARY_H
+#define ENGINE_MULTIPARTITE_K_ARY_H
+
+#include "engine_src/multipartite/schedule.h"
+#include "engine_src/multipartite/team.h"
+
+/* Version 1: the quotients are summed, and their product with the modulus is shared out. Two exchanges. */
+extern const struct ml_method ml_k_ary_summed;
+/* Version 2: each member reduces its own sum. One exchange, but only two members can do so without repeating work. */
+extern const struct ml_method ml_k_ary_separate;
+
+#endif

@@ -1,0 +1,98 @@
+/* Each team is led by a new thread of our own. So it is never nested in a region of the host, and never meets the
+ * thread pool that libgomp keeps for a leader, which hangs after a fork. */
+#include "engine_src/threads/openmp/start.h"
+
+#include <omp.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "engine_src/threads/pool.h"
+
+/* Threads that the host may start between the trial and the real thing. */
+enum { SPARE_THREADS = 4 };
+
+static void wait_on(sem_t *semaphore) {
+    while (sem_wait(semaphore)) continue;
+}
+
+struct trial {
+    pthread_t thread;
+    long id;
+    sem_t *release;
+};
+
+static void *stand_in(void *argument) {
+    struct trial *trial = argument;
+    trial->id = syscall(SYS_gettid);
+    wait_on(trial->release);
+    return NULL;
+}
+
+/* libgomp ends the process if it cannot create a thread, so find out first how many can be had. */
+static unsigned threads_to_be_had(unsigned wanted) {
+    /* A trial with default stacks says nothing about larger ones. */
+    if (!wanted || getenv("OMP_STACKSIZE") || getenv("OMP_STACKSIZE_ALL") || getenv("GOMP_STACKSIZE")) return 0;
+    struct trial trials[ML_MOST_THREADS + SPARE_THREADS];
+    sem_t release;
+    sem_init(&release, 0, 0);
+    unsigned had = 0;
+    for (; had < wanted + SPARE_THREADS; had++) {
+        trials[had].release = &release;
+        if (pthread_create(&trials[had].thread, NULL, stand_in, &trials[had])) break;
+    }
+    for (unsigned i = 0; i < had; i++) sem_post(&release);
+    for (unsigned i = 0; i < had; i++) pthread_join(trials[i].thread, NULL);
+    sem_destroy(&release);
+
+    /* A joined thread counts against the limits until the kernel has reaped it. */
+    const int64_t deadline = ml_nanoseconds() + 50000000;
+    for (unsigned i = 0; i < had; i++)
+        while (!syscall(SYS_tgkill, getpid(), trials[i].id, 0))
+            if (sched_yield() || ml_nanoseconds() > deadline) return 0;
+    return had > SPARE_THREADS ? had - SPARE_THREADS : 0;
+}
+
+/* Lives on the starter's stack until `started` is posted. */
+struct order {
+    unsigned size, token;
+    void (*serve)(unsigned token);
+    sem_t started;
+};
+
+static void *lead(void *argument) {
+    struct order *order = argument;
+    const unsigned token = order->token, size = 1 + threads_to_be_had(order->size - 1);
+    void (*const serve)(unsigned) = order->serve;
+    pthread_setname_np(pthread_self(), "montlane");
+    omp_set_dynamic(0);
+#pragma omp parallel num_threads(size) firstprivate(order, token, serve)
+    {
+        if (omp_get_thread_num() == 0) {
+            order->size = (unsigned)omp_get_num_threads();
+            sem_post(&order->started);
+        }
+        serve(token);
+    }
+    return NULL;
+}
+
+unsigned ml_start_team(unsigned wanted, void (*serve)(unsigned token), unsigned token) {
+    struct order order = {.size = wanted, .token = token, .serve = serve};
+    sem_init(&order.started, 0, 0);
+    sigset_t all, host;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &host);
+    pthread_t leader;
+    const int error = pthread_create(&leader, NULL, lead, &order);
+    pthread_sigmask(SIG_SETMASK, &host, NULL);
+    if (!error) {
+        pthread_detach(leader);
+        wait_on(&order.started);
+    }
+    sem_destroy(&order.started);
+    return error ? 0 : order.size;
+}
