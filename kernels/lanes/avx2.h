@@ -33,7 +33,8 @@ ML_INLINE ivec lanes_select(lane_mask mask, ivec yes, ivec no) {
 
 ML_INLINE ivec lanes_or_where(ivec so_far, lane_mask mask, ivec x) { return so_far | (x & mask); }
 
-ML_INLINE ivec lanes_repeat(ivec x, int group) {
+ML_INLINE ivec lanes_repeat(ivec x, int group, int index) {
+    if (index) return lanes_broadcast((const int64_t *)&x + (ptrdiff_t)group * index, group);
     if (group == 1) return (ivec)_mm256_broadcastq_epi64(_mm256_castsi256_si128((__m256i)x));
     return (ivec)_mm256_permute2x128_si256((__m256i)x, (__m256i)x, 0);
 }

@@ -35,9 +35,11 @@ ML_INLINE ivec lanes_select(lane_mask mask, ivec yes, ivec no) {
 
 ML_INLINE ivec lanes_or_where(ivec so_far, lane_mask mask, ivec x) { return lanes_select(mask, x, so_far); }
 
-ML_INLINE ivec lanes_repeat(ivec x, int group) {
-    if (group == 1) return (ivec)_mm512_broadcastq_epi64(_mm512_castsi512_si128((__m512i)x));
-    return (ivec)_mm512_shuffle_i64x2((__m512i)x, (__m512i)x, 0);
+ML_INLINE ivec lanes_repeat(ivec x, int group, int index) {
+#define PAIR(n) (ivec) _mm512_shuffle_i64x2((__m512i)x, (__m512i)x, 0x55 * (n))
+    if (group == 1) return (ivec)_mm512_permutexvar_epi64(_mm512_set1_epi64(index), (__m512i)x);
+    return index == 0 ? PAIR(0) : index == 1 ? PAIR(1) : index == 2 ? PAIR(2) : PAIR(3);
+#undef PAIR
 }
 
 ML_INLINE ivec lanes_mul32(ivec a, ivec b) { return (ivec)_mm512_mul_epi32((__m512i)a, (__m512i)b); }

@@ -35,8 +35,10 @@ ML_INLINE ivec lanes_select(lane_mask mask, ivec yes, ivec no) { return (yes & m
 /* Sets the lanes of the mask, which must be zero in `so_far`, to those of x. */
 ML_INLINE ivec lanes_or_where(ivec so_far, lane_mask mask, ivec x) { return so_far | (x & mask); }
 
-/* The first `group` lanes (1 or 2), repeated. */
-ML_INLINE ivec lanes_repeat(ivec x, int group) { return lanes_broadcast(&x, group); }
+/* One group of 1 or 2 lanes, repeated. */
+ML_INLINE ivec lanes_repeat(ivec x, int group, int index) {
+    return lanes_broadcast((const int64_t *)&x + (ptrdiff_t)group * index, group);
+}
 
 /* The product of the low 32 bits of each lane, as signed numbers. */
 ML_INLINE ivec lanes_mul32(ivec a, ivec b) {

@@ -37,7 +37,7 @@ ML_INLINE struct fold_shape any_shape(const struct ml_ring *ring, int width, boo
         fold_multiply(ring, r, a, b, false, shape);                                                                    \
     }                                                                                                                  \
     static void name##_square(const struct ml_ring *ring, void *r, const void *a, unsigned times) {                    \
-        for (; times; times--, a = r) fold_multiply(ring, r, a, NULL, true, shape);                                    \
+        fold_square(ring, r, a, times, shape);                                                                         \
     }
 #define USE(name) (ring->multiply = name##_multiply, ring->square = name##_square)
 

@@ -35,6 +35,12 @@ ML_INLINE int limbs_per_vector(struct fold_shape shape) { return LANES / shape.w
 /* Short enough to unroll without overflowing the micro-op cache. */
 ML_INLINE bool is_unrolled(struct fold_shape shape) { return shape.fixed && shape.vectors <= 10; }
 
+/* So short that latency rules. The operand then stays in registers between squarings. */
+enum { MOST_REGISTER_VECTORS = 5 };
+ML_INLINE bool in_registers(struct fold_shape shape) {
+    return is_unrolled(shape) && shape.width == 2 && shape.vectors <= MOST_REGISTER_VECTORS;
+}
+
 /* A product's upper half has bits to spare. Cut into digits of 51 bits, it has room for lazy carries even where the
  * limbs have none. Digit i then starts i bits below limb i, which works up to this many limbs. */
 enum { MOST_DRIFTING_LIMBS = 40, DRIFTING_RADIX = 51 };
@@ -136,9 +142,10 @@ ML_INLINE void stairs_add(struct stairs *sum, int s, vec a, vec b, struct fold_s
 
 /* Adds vector j of b, times a[0] to the first sum and times a[1] to the second. Either may be NULL. */
 ML_INLINE void stairs_add_block(struct stairs *first, struct stairs *second, const vec *a, const vec *b, int j,
-                                struct fold_shape shape) {
+                                bool square, struct fold_shape shape) {
     ML_EACH (s, limbs_per_vector(shape)) {
-        vec factor = broadcast_limb(b + j, s, shape);
+        vec factor = square && in_registers(shape) ? (vec)lanes_repeat((ivec)b[j], shape.width, s)
+                                                   : broadcast_limb(b + j, s, shape);
         if (first) stairs_add(first, s, a[0], factor, shape);
         if (second) stairs_add(second, s, a[1], factor, shape);
     }
@@ -166,16 +173,16 @@ ML_INLINE void product_pair(vec *product, int k, const vec *a, const vec *b, boo
     stairs_start(&even, shape);
     stairs_start(&odd, shape);
     int j = ML_MAX(k - top, 0);
-    if (k >= top && j <= last) stairs_add_block(&even, NULL, a + top, b, j++, shape);
-    RING_LOOP(is_unrolled(shape), (; j <= last; j++), stairs_add_block(&even, &odd, a + (k - j), b, j, shape));
-    if (square ? k / 2 < top : k < top) stairs_add_block(NULL, &odd, a + (k - j), b, j, shape);
+    if (k >= top && j <= last) stairs_add_block(&even, NULL, a + top, b, j++, square, shape);
+    RING_LOOP(is_unrolled(shape), (; j <= last; j++), stairs_add_block(&even, &odd, a + (k - j), b, j, square, shape));
+    if (square ? k / 2 < top : k < top) stairs_add_block(NULL, &odd, a + (k - j), b, j, square, shape);
     if (square && shape.exact) {
         ML_EACH (s, limbs_per_vector(shape) + 1) {
             column_double(&even.step[s], shape.radix);
             column_double(&odd.step[s], shape.radix);
         }
     }
-    if (square) stairs_add_block(&even, NULL, a + k / 2, a, k / 2, shape);
+    if (square) stairs_add_block(&even, NULL, a + k / 2, a, k / 2, square, shape);
     product[k] = stairs_finish(&even, below, shape);
     product[k + 1] = stairs_finish(&odd, below, shape);
 }
@@ -262,7 +269,7 @@ ML_INLINE void drop_lowest_limb(vec *r, const column *sums, const vec *modulus, 
     normalize(r, shape.vectors, incoming, shape);
 }
 
-/* r = a * b / B. b is NULL for a square. */
+/* r = a * b / B. A square ignores b. */
 ML_INLINE void fold_multiply(const struct ml_ring *ring, vec *r, const vec *a, const vec *b, bool square,
                              struct fold_shape shape) {
     vec *product = ring->scratch, *spare = product + (ptrdiff_t)SCRATCH_COLUMNS * shape.vectors;
@@ -271,12 +278,23 @@ ML_INLINE void fold_multiply(const struct ml_ring *ring, vec *r, const vec *a, c
     multiply_limbs(product, a, !square ? b : shape.exact ? a : spare, square, shape);
 
     const vec *modulus = tables + TABLE_MODULUS, *rows = modulus + shape.vectors;
-    column in_registers[FOLD_BLOCK];
-    column *sums = shape.fixed && shape.vectors <= FOLD_BLOCK ? in_registers : (column *)spare;
+    column few[FOLD_BLOCK];
+    column *sums = shape.fixed && shape.vectors <= FOLD_BLOCK ? few : (column *)spare;
     fold_upper_half(sums, product, rows, shape);
-    vec lowest = (vec)lanes_repeat((ivec)column_low(sums[0]), shape.width);
+    vec lowest = (vec)lanes_repeat((ivec)column_low(sums[0]), shape.width, 0);
     vec quotient = vec_mul_low(lowest, tables[TABLE_INVERSE], shape.radix);
     drop_lowest_limb(r, sums, modulus, quotient, shape);
+}
+
+ML_INLINE void fold_square(const struct ml_ring *ring, vec *r, const vec *a, unsigned times, struct fold_shape shape) {
+    if (!in_registers(shape)) {
+        for (; times; times--, a = r) fold_multiply(ring, r, a, NULL, true, shape);
+        return;
+    }
+    vec x[MOST_REGISTER_VECTORS];
+    ML_EACH (k, shape.vectors) x[k] = a[k];
+    for (; times; times--) fold_multiply(ring, x, x, NULL, true, shape);
+    ML_EACH (k, shape.vectors) r[k] = x[k];
 }
 
 #endif

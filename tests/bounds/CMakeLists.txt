@@ -1,0 +1,15 @@
+# Each NAME.py derives a kernel family's worst cases. If NAME.c stands beside it, the script is given that program,
+# which prints the sizes that the build really uses.
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+file(GLOB scripts CONFIGURE_DEPENDS *.py)
+foreach(script IN LISTS scripts)
+  cmake_path(GET script STEM name)
+  set(sizes)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}.c)
+    add_executable(sizes_${name} ${name}.c)
+    target_link_libraries(sizes_${name} PRIVATE test_support)
+    set(sizes $<TARGET_FILE:sizes_${name}>)
+  endif()
+  add_test(NAME bounds_${name} COMMAND Python3::Interpreter ${script} ${sizes})
+  set_tests_properties(bounds_${name} PROPERTIES LABELS script)
+endforeach()
