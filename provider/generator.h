@@ -26,7 +26,7 @@ OSSL_FUNC_keymgmt_gen_cleanup_fn ml_generator_free;
 void *ml_generator_run(const struct ml_generator *generator, OSSL_CALLBACK *progress, void *argument);
 
 /* Overrides for a key manager, whose `init` calls ml_generator_new(). The stock lists of settable parameters do not
- * depend on a context, and stay. Loading by reference is for a provider's own decoders, and we have none. */
+ * depend on a context, and stay. Loading by reference is for a provider's own decoders, which most families lack. */
 #define ML_GENERATOR_ENTRIES(init, gen)                                                                                \
     ML_ENTRY(OSSL_FUNC_KEYMGMT_GEN_INIT, init), ML_ENTRY(OSSL_FUNC_KEYMGMT_GEN, gen),                                  \
         ML_ENTRY(OSSL_FUNC_KEYMGMT_GEN_SET_TEMPLATE, ml_generator_set_template),                                       \

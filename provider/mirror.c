@@ -13,8 +13,8 @@
 #pragma weak ml_family_dh
 static const struct ml_family *const families[] = {&ml_family_rsa, &ml_family_ec, &ml_family_x25519, &ml_family_dh};
 
-static const int operations[] = {OSSL_OP_KEYMGMT,     OSSL_OP_ENCODER, OSSL_OP_SIGNATURE,
-                                 OSSL_OP_ASYM_CIPHER, OSSL_OP_KEM,     OSSL_OP_KEYEXCH};
+static const int operations[] = {OSSL_OP_KEYMGMT, OSSL_OP_ENCODER, OSSL_OP_SIGNATURE, OSSL_OP_ASYM_CIPHER,
+                                 OSSL_OP_KEM,     OSSL_OP_KEYEXCH, OSSL_OP_DECODER};
 
 /* The stock tables are constants of libcrypto, so one copy serves every provider, and lasts as long as the process.
  * OpenSSL 3.6 fills about half of this. */
@@ -31,15 +31,17 @@ const OSSL_DISPATCH *ml_dispatch_entry(const OSSL_DISPATCH *table, int id) {
     return table;
 }
 
-static bool matches(const char *names, const char *name) {
+static bool matches(const OSSL_ALGORITHM *algorithm, const struct ml_algorithm *wish) {
+    if (wish->property && !strstr(algorithm->property_definition, wish->property)) return false;
+    const char *names = algorithm->algorithm_names, *name = wish->name;
     size_t length = strlen(name);
     return strncmp(names, name, length) == 0 && (name[length - 1] == '-' || names[length] == ':' || !names[length]);
 }
 
-static const struct ml_algorithm *find_wish(int operation, const char *names) {
+static const struct ml_algorithm *find_wish(int operation, const OSSL_ALGORITHM *algorithm) {
     for (size_t i = 0; i < ML_COUNT(families); i++)
         for (const struct ml_algorithm *wish = families[i] ? families[i]->algorithms : NULL; wish && wish->name; wish++)
-            if (wish->operation == operation && matches(names, wish->name)) return wish;
+            if (wish->operation == operation && matches(algorithm, wish)) return wish;
     return NULL;
 }
 
@@ -90,7 +92,7 @@ static bool build_tables(OSSL_PROVIDER *stock) {
         const OSSL_ALGORITHM *algorithm = OSSL_PROVIDER_query_operation(stock, operations[i], &no_cache);
         tables.lists[i] = tables.algorithms + tables.algorithms_used;
         for (; algorithm && algorithm->algorithm_names; algorithm++) {
-            const struct ml_algorithm *wish = find_wish(operations[i], algorithm->algorithm_names);
+            const struct ml_algorithm *wish = find_wish(operations[i], algorithm);
             if (wish && !mirror_algorithm(algorithm, wish)) return false;
         }
         tables.algorithms_used++;

@@ -91,12 +91,20 @@ static void parse_certificate_and_verify(void *argument) {
     X509_free(certificate);
 }
 
-/* One side of a handshake: a fresh key, the peer's check, and the secret. */
-static void exchange(void *argument) {
-    const struct forms *forms = argument;
+static EVP_PKEY *key_like(const struct forms *forms) {
     EVP_PKEY_CTX *generator = EVP_PKEY_CTX_new_from_pkey(forms->libctx, forms->key, NULL);
     EVP_PKEY *key = NULL;
     require(EVP_PKEY_keygen_init(generator) == 1 && EVP_PKEY_keygen(generator, &key) == 1, "generating");
+    EVP_PKEY_CTX_free(generator);
+    return key;
+}
+
+static void generate(void *forms) { EVP_PKEY_free(key_like(forms)); }
+
+/* One side of a handshake: a fresh key, the peer's check, and the secret. */
+static void exchange(void *argument) {
+    const struct forms *forms = argument;
+    EVP_PKEY *key = key_like(forms);
     EVP_PKEY_CTX *ctx = EVP_PKEY_CTX_new_from_pkey(forms->libctx, key, NULL);
     unsigned char secret[WORKLOAD_BYTES];
     size_t length = sizeof secret;
@@ -104,7 +112,6 @@ static void exchange(void *argument) {
                 EVP_PKEY_derive(ctx, secret, &length) == 1,
             "deriving");
     EVP_PKEY_CTX_free(ctx);
-    EVP_PKEY_CTX_free(generator);
     EVP_PKEY_free(key);
 }
 
@@ -155,7 +162,7 @@ static void time_dh(const char *group) {
                 "generating");
         EVP_PKEY_CTX_free(ctx);
     }
-    time_in_use(group, "generate", GENERATE, forms[STOCK].key);
+    time_once(group, "generate", generate, forms);
     time_in_use(group, "derive", DERIVE, forms[STOCK].key);
     time_once(group, "generate, check the peer, derive", exchange, forms);
     for (int side = 0; side < SIDES; side++) EVP_PKEY_free(forms[side].key);

@@ -16,6 +16,8 @@ struct whole_pair {
     char config[32];
 };
 
+static bool can_serve(void) { return OPENSSL_version_major() == 3; }
+
 static void write_config(struct whole_pair *whole, const char *settings) {
     (void)snprintf(whole->config, sizeof whole->config, "/tmp/montlane-XXXXXX");
     FILE *file = fdopen(mkstemp(whole->config), "w");
@@ -59,8 +61,8 @@ struct pair *pair_next_backend(struct pair *previous) {
     char settings[64];
     (void)snprintf(settings, sizeof settings, "backend = %s", ml_backend_name(id));
     struct pair *pair = pair_new(settings);
-    assert_string_equal(pair->backend, ml_backend_name(id));
-    ((struct whole_pair *)pair)->next_backend = id + 1;
+    assert_string_equal(pair->backend, can_serve() ? ml_backend_name(id) : "");
+    ((struct whole_pair *)pair)->next_backend = can_serve() ? id + 1 : ML_BACKENDS;
     return pair;
 }
 
@@ -148,6 +150,7 @@ void assert_same(struct pair *pair, differential_play *play, const void *argumen
 
 void assert_work_at(const struct pair *pair, const char *op, uint64_t served, uint64_t delegated, const char *file,
                     int line) {
+    if (!can_serve()) served = delegated = 0;
     unsigned long by_any = COUNTED(pair->counts, .op = op, .backend = "served");
     unsigned long by_ours = by_any ? COUNTED(pair->counts, .op = op, .backend = pair->backend) : 0;
     unsigned long by_stock = COUNTED(pair->counts, .op = op, .backend = "delegated");

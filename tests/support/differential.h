@@ -61,7 +61,7 @@ typedef void differential_play(OSSL_LIB_CTX *libctx, struct transcript *transcri
 void assert_same(struct pair *pair, differential_play *play, const void *argument);
 
 /* Since the last reset, pair->backend served `served` operations, no other served any, and `delegated` went to
- * OpenSSL. */
+ * OpenSSL. Past OpenSSL 3 the provider stands aside, and this asserts that nothing was counted. */
 #define assert_work(pair, op, served, delegated) assert_work_at(pair, op, served, delegated, __FILE__, __LINE__)
 void assert_work_at(const struct pair *pair, const char *op, uint64_t served, uint64_t delegated, const char *file,
                     int line);

@@ -113,6 +113,28 @@ static void keys_from_templates_copies_and_files_are_served(void **state) {
     }
 }
 
+static void play_parameter_file(OSSL_LIB_CTX *libctx, struct transcript *transcript, const void *prime) {
+    EVP_PKEY *written = from_numbers(NULL, prime, NULL, NULL);
+    BIO *file = BIO_new(BIO_s_mem());
+    assert_true(PEM_write_bio_Parameters(file, written));
+    EVP_PKEY *template = PEM_read_bio_Parameters_ex(file, NULL, libctx, NULL),
+             *key = generate(libctx, NULL, template, 0);
+    assert_int_equal(NOTE(transcript, EVP_PKEY_parameters_eq(key, written)), 1);
+    assert_true(BIO_puts(file, "-----BEGIN DH PARAMETERS-----\nMAMCAQ==\n-----END DH PARAMETERS-----\n") > 0);
+    NOTE(transcript, PEM_read_bio_Parameters_ex(file, NULL, libctx, NULL) != NULL);
+    BIO_free(file);
+    EVP_PKEY_free(written);
+    EVP_PKEY_free(template);
+    EVP_PKEY_free(key);
+}
+
+static void keys_from_a_parameter_file_are_generated_by_the_engine(void **state) {
+    BIGNUM *prime = BN_get_rfc2409_prime_1024(NULL);
+    assert_same(*state, play_parameter_file, prime);
+    assert_work(*state, "dh", 1, 0);
+    BN_free(prime);
+}
+
 /* The longest of a few private keys shows the length that was asked for. */
 static void play_private_length(OSSL_LIB_CTX *libctx, struct transcript *transcript, const void *argument) {
     int longest = 0;
@@ -226,6 +248,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_backend_serves_every_named_group),
         cmocka_unit_test(keys_from_templates_copies_and_files_are_served),
+        cmocka_unit_test(keys_from_a_parameter_file_are_generated_by_the_engine),
         cmocka_unit_test(private_lengths_are_stock_s),
         cmocka_unit_test(every_peer_check_is_kept),
         cmocka_unit_test(odd_keys_get_stock_results),
