@@ -17,7 +17,10 @@ static DH *duplicate(const DH *dh, int selection) {
 
 /* A method or engine that the application made the default is left to work. */
 static bool has_stock_method(const DH *dh) {
-    return DH_get_default_method() == DH_OpenSSL() && !DH_get0_engine((DH *)dh);
+#ifndef OPENSSL_NO_ENGINE
+    if (DH_get0_engine((DH *)dh)) return false;
+#endif
+    return dh && DH_get_default_method() == DH_OpenSSL();
 }
 
 /* OpenSSL starts an exchange straight after making it, and only the first of those calls names the provider. */
