@@ -1,0 +1,152 @@
+"""Derives the worst case of every sum in kernels/cpu/ring/, for each size that the build plans.
+
+Each proof is an induction: it takes the largest limbs and value that a residue may have, follows them through one
+multiplication, and requires that nothing overflowed or rounded and that the result is no larger.
+"""
+
+import subprocess
+import sys
+from dataclasses import dataclass
+
+MOST_DRIFTING_LIMBS = 40
+DRIFTING_RADIX = 51
+
+
+class BoundError(Exception):
+    """A sum can overflow or round."""
+
+
+def require(condition: bool, what: str) -> None:
+    if not condition:
+        raise BoundError(what)
+
+
+@dataclass(frozen=True)
+class Size:
+    bits: int
+    limbs: int
+    radix: int
+
+    @property
+    def base(self) -> int:
+        return 1 << self.radix
+
+    @property
+    def form(self) -> str:
+        return "ifma" if self.radix >= 50 else "fma" if self.radix >= 40 else "mul32"
+
+    @property
+    def tight(self) -> int:
+        """The largest limb with no lazy carry in it."""
+        return self.base - 1 if self.form == "ifma" else self.base // 2
+
+    def value(self, limb: int) -> int:
+        """The largest number whose limbs are at most `limb`."""
+        return limb * ((1 << self.radix * self.limbs) // (self.base - 1) + 1)
+
+    def capacity(self, limbs: int, largest_sum: int) -> int:
+        """The largest value whose top limb has no carry, whatever the sums under it."""
+        if self.form == "ifma":
+            return (1 << self.radix * limbs) - 1
+        return (self.base // 2 - self.lazy_carry(largest_sum) - 2) << self.radix * (limbs - 1)
+
+    def lazy_carry(self, largest_sum: int) -> int:
+        carry = largest_sum // self.base + 1
+        return (carry + self.tight) // self.base + 1 if self.form == "mul32" else carry
+
+    def column(self, terms: int, a: int, b: int, start: int = 0) -> int:
+        """The largest sum at one place: `start`, the low parts of its own products and the high parts from below."""
+        if self.form == "ifma":
+            require(max(a, b) < 1 << 52, "a factor exceeds 52 bits")
+            total = start + terms * ((1 << 52) + ((a * b >> 52) << (52 - self.radix)))
+            require(total < 1 << 63, "a column overflows")
+        elif self.form == "fma":
+            require(terms * (a * b + self.base) < self.base << 51, "a high part leaves its binade")
+            total = start + terms * (self.base // 2 + a * b // self.base + 1)
+            require(total < 1 << 53, "a sum rounds")
+        else:
+            require(max(a, b) < 1 << 31, "a factor exceeds 31 bits")
+            total = start + terms * a * b
+            require(total + total // self.base + 2 * self.base < 1 << 63, "a column overflows")
+        return total
+
+
+def prove_fold(size: Size) -> None:
+    limbs, base, modulus = size.limbs, size.base, 1 << size.bits
+    exact = size.radix == 52
+    drifting = exact and limbs <= MOST_DRIFTING_LIMBS
+    limb = size.tight if exact else size.tight + (1 << 11)
+    if not exact:
+        size.column(limbs // 2, limb, 2 * limb)  # a square's doubled operand
+    product = size.column(limbs, limb, limb)
+
+    if drifting:
+        digit = (1 << DRIFTING_RADIX) + (product >> (DRIFTING_RADIX - (limbs - 1)))
+    else:
+        digit = size.tight if exact else size.tight + size.lazy_carry(product)
+    has_room = size.form == "ifma" or (size.form == "fma" and 3 * (limbs + 2) <= 1 << (54 - size.radix))
+    lower = product if has_room else digit
+    folded = size.column(1, size.tight, size.tight, size.column(limbs, digit, size.tight, lower))
+    size.column(limbs + 1, max(digit, size.tight), size.tight)  # they share one high part
+    require(size.tight + size.lazy_carry(folded) <= (2 * base - 1 if exact else limb), "the limbs grow")
+
+    residue = (size.value(lower) + (limbs * digit + size.tight) * modulus) // base + 1
+    require(max(residue, modulus) <= size.capacity(limbs, folded), "a residue outgrows its limbs")
+    room = 1 << (size.radix + DRIFTING_RADIX) * limbs if drifting else size.capacity(2 * limbs, product)
+    require(max(residue, modulus) ** 2 < room, "a product outgrows its digits")
+
+
+def prove_batch(size: Size) -> None:
+    limbs, base, modulus = size.limbs, size.base, 1 << size.bits
+    limb = size.tight + (1 << 7 if size.form == "fma" else 0)
+    column = size.column(limbs, limb, limb, start=limb + base)
+    if size.form == "fma":
+        require(size.tight + size.lazy_carry(column) <= limb, "the limbs grow")
+
+    # The reduction leaves out what lies under its top columns, and rounds.
+    left_out = 2 * column // (base * base if size.form == "mul32" else base) + 2
+    require(left_out < base // 2, "rounding misses the carry")
+
+    residue, r = 2 * modulus, 1 << size.radix * limbs
+    require((residue**2 + size.value(limb) * modulus) // r < residue, "the residues grow")
+    require(residue <= size.capacity(limbs, column), "a residue outgrows its limbs")
+    require(residue**2 <= size.capacity(2 * limbs, column), "a product outgrows its limbs")
+
+
+def failure(layout: str, size: Size) -> str | None:
+    try:
+        (prove_batch if layout == "batch" else prove_fold)(size)
+    except BoundError as error:
+        return str(error)
+    return None
+
+
+# Sizes that are known to be wrong, with the reason that the proof must give.
+CONTROLS = [
+    ("pair", Size(1031, 20, 52), "a product outgrows its digits"),
+    ("pair", Size(1010, 20, 51), "a factor exceeds 52 bits"),
+    ("pair", Size(1034, 22, 47), "a residue outgrows its limbs"),
+    ("pair", Size(3072, 66, 47), "a high part leaves its binade"),
+    ("solo", Size(4096, 142, 29), "a column overflows"),
+    ("batch", Size(1039, 20, 52), "the residues grow"),
+    ("batch", Size(2048, 43, 48), "a high part leaves its binade"),
+]
+
+
+def main() -> int:
+    problems = [
+        f"the control {layout} {size} gave {failure(layout, size)!r}"
+        for layout, size, reason in CONTROLS
+        if failure(layout, size) != reason
+    ]
+    plans = subprocess.run([sys.argv[1]], check=True, capture_output=True, text=True).stdout.splitlines()
+    for plan in plans:
+        _, layout, *numbers = plan.split()
+        if reason := failure(layout, Size(*map(int, numbers))):
+            problems.append(f"{plan}: {reason}")
+    print("\n".join(problems) or f"{len(plans)} sizes are within their bounds")
+    return 1 if problems or not plans else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
