@@ -1,0 +1,28 @@
+/* Takes a batch's tasks through the kernels. */
+#ifndef ENGINE_EC_MULTIPLY_H
+#define ENGINE_EC_MULTIPLY_H
+
+#include "engine_src/ec/batch.h"
+
+/* Sets each task's result. ML_DELEGATE means that the route cannot be taken. */
+enum ml_status ml_ec_multiply(struct ml_ec_batch *batch);
+
+/* The same on the GPU. A request whose result is off the curve gets ML_FAULT. */
+enum ml_status ml_ec_multiply_on_gpu(struct ml_ec_batch *batch);
+
+enum ml_ec_method { ML_EC_COMB, ML_EC_WIDE_LADDER, ML_EC_BATCH_LADDER, ML_EC_METHODS };
+
+/* Runs as many tasks as one call of that kernel holds, or fewer, with no self-test. */
+void ml_ec_call_kernel(const struct ml_ec_batch *batch, enum ml_ec_method method, struct ml_ec_task *const tasks[],
+                       size_t count);
+
+/* ML_OK once this kernel has given a known answer on the batch's backend. */
+enum ml_status ml_ec_self_test(const struct ml_ec_batch *batch, enum ml_ec_method method);
+
+/* r = (x, y) in the form that a kernel reads. */
+void ml_ec_scale_point(const struct ml_curve *curve, const struct ml_curve_kernel *kernel, struct ml_point *r,
+                       const ml_word *x, const ml_word *y);
+
+enum { ML_EC_MOST_LANES = 8 };
+
+#endif

@@ -1,0 +1,1 @@
+montlane_test(kernels_prime_field prime_field.c)
