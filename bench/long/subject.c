@@ -35,15 +35,16 @@ void subject_free(struct subject *subject) {
     free(subject);
 }
 
-void subject_check(const struct subject *s, const ml_word *result) {
-    const int bytes = (int)s->bits / 8;
+static BIGNUM *number(const ml_word *x, unsigned bits) {
+    return BN_lebin2bn((const uint8_t *)x, (int)ML_WORDS(bits) * 8, NULL);
+}
+
+void subject_answer(const struct subject *s, ml_word answer[SUBJECT_WORDS]) {
     BN_CTX *ctx = BN_CTX_new();
-    BIGNUM *n = BN_lebin2bn((const uint8_t *)s->modulus, bytes, NULL),
-           *x = BN_lebin2bn((const uint8_t *)s->base, bytes, NULL);
-    BIGNUM *e = BN_lebin2bn((const uint8_t *)s->exponent, (int)s->power.exponent_bits / 8, NULL);
-    BIGNUM *got = BN_lebin2bn((const uint8_t *)result, bytes, NULL);
-    require(BN_mod_exp(x, x, e, n, ctx) && !BN_cmp(x, got), "the same power as BN");
-    BN_free(n), BN_free(x), BN_free(e), BN_free(got), BN_CTX_free(ctx);
+    BIGNUM *n = number(s->modulus, s->bits), *x = number(s->base, s->bits),
+           *e = number(s->exponent, s->power.exponent_bits);
+    require(BN_mod_exp(x, x, e, n, ctx) && BN_bn2lebinpad(x, (uint8_t *)answer, sizeof s->result) > 0, "BN's power");
+    BN_free(n), BN_free(x), BN_free(e), BN_CTX_free(ctx);
 }
 
 const struct ml_backend *backend_named(const char *name) {

@@ -18,8 +18,8 @@ struct subject {
 struct subject *subject_new(unsigned bits, unsigned exponent_bits);
 void subject_free(struct subject *subject);
 
-/* Ends the benchmark unless `result` is what BN makes of the power. */
-void subject_check(const struct subject *subject, const ml_word *result);
+/* What BN makes of the power. */
+void subject_answer(const struct subject *subject, ml_word answer[SUBJECT_WORDS]);
 
 /* The backend of that name, or the best for "auto". Ends the benchmark if it does not run here. */
 const struct ml_backend *backend_named(const char *name);

@@ -26,7 +26,7 @@ void ml_team_open(struct ml_team *team) {
     for (unsigned i = 0; i < 2 * team->members; i++) memset(mailbox_of(team, i / 2, i), 0, sizeof(struct mailbox));
 }
 
-void ml_post(struct ml_member *member, int channel, const ml_column *columns, struct ml_span span) {
+void ml_post(struct ml_member *member, enum ml_channel channel, const ml_column *columns, struct ml_span span) {
     if (span.from >= span.to) return;
     struct mailbox *box = mailbox_of(member->team, member->index, member->round + 1);
     member->posts[channel] = (struct ml_post){span, member->posted};
@@ -81,7 +81,7 @@ bool ml_exchange(struct ml_member *member) {
     return true;
 }
 
-void ml_gather(const struct ml_member *member, int channel, ml_column *columns, struct ml_span span) {
+void ml_gather(const struct ml_member *member, enum ml_channel channel, ml_column *columns, struct ml_span span) {
     const struct ml_team *team = member->team;
     for (unsigned i = 0; i < team->members; i++) {
         const struct mailbox *box = mailbox_of(team, i, member->round);
@@ -109,9 +109,9 @@ void ml_prepare_posts(const struct ml_member *member) {
 
 bool ml_team_finish(struct ml_member *member, ml_limb *r, struct ml_span span) {
     const struct ml_long *l = &member->l;
-    ml_post(member, 0, l->sum, ml_span_overlap(span, ml_long_result_span(l)));
+    ml_post(member, ML_SUM, l->sum, ml_span_overlap(span, ml_long_result_span(l)));
     if (!ml_exchange(member)) return false;
-    ml_gather(member, 0, l->sum, ml_long_result_span(l));
+    ml_gather(member, ML_SUM, l->sum, ml_long_result_span(l));
     ml_long_finish(l, r);
     return true;
 }

@@ -49,27 +49,13 @@ static bool multiply_separate(struct ml_member *member, ml_limb *r, const ml_lim
     return ml_team_finish(member, r, result);
 }
 
-enum { SUM, LOW_QUOTIENT, HIGH_QUOTIENT };
-
-static bool multiply_summed(struct ml_member *member, ml_limb *r, const ml_limb *a, const ml_limb *b) {
+bool ml_apply_quotients(struct ml_member *member, ml_limb *r, struct ml_span own) {
     const struct ml_long *l = &member->l;
-    const struct ml_span result = ml_long_result_span(l), used = sum_products(member, a, b);
-    ml_prepare_posts(member);
-    if (used.from < l->shift) {
-        ml_montgomery_quotient(l, used);
-        ml_post(member, LOW_QUOTIENT, l->estimate, (struct ml_span){used.from, l->shift});
-    }
-    if (used.to > result.to) ml_post(member, HIGH_QUOTIENT, ml_barrett_quotient(l, used), ml_barrett_span(l, used));
-    ml_post(member, SUM, l->sum, ml_span_overlap(used, result));
-    if (!ml_exchange(member)) return false;
-
-    const struct ml_span own = ((const struct schedule *)member->schedule)->apply;
     if (own.from == own.to) return ml_team_finish(member, r, own);
     const int high_length = l->length - l->shift;
     ml_column *high = l->estimate + l->shift + l->block;
-    ml_gather(member, SUM, l->sum, own);
-    ml_gather(member, LOW_QUOTIENT, l->estimate, (struct ml_span){0, l->shift});
-    ml_gather(member, HIGH_QUOTIENT, high, (struct ml_span){-l->block, high_length});
+    ml_gather(member, ML_LOW_QUOTIENT, l->estimate, (struct ml_span){0, l->shift});
+    ml_gather(member, ML_HIGH_QUOTIENT, high, (struct ml_span){-l->block, high_length});
     ml_prepare_posts(member);
     ml_long_clear(l->sum, (struct ml_span){own.to, own.to + l->block});
     l->kernels->settle(l->quotient, l->estimate, l->shift, ML_SETTLE_SIGNED);
@@ -77,6 +63,23 @@ static bool multiply_summed(struct ml_member *member, ml_limb *r, const ml_limb 
     l->kernels->settle(l->quotient, high, high_length, ML_SETTLE_ROUNDED);
     ml_barrett_apply(l, high_length, own);
     return ml_team_finish(member, r, (struct ml_span){own.from, own.to + l->block});
+}
+
+static bool multiply_summed(struct ml_member *member, ml_limb *r, const ml_limb *a, const ml_limb *b) {
+    const struct ml_long *l = &member->l;
+    const struct ml_span result = ml_long_result_span(l), used = sum_products(member, a, b);
+    ml_prepare_posts(member);
+    ml_post(member, ML_SUM, l->sum, ml_span_overlap(used, result));
+    if (used.from < l->shift) {
+        ml_montgomery_quotient(l, used);
+        ml_post(member, ML_LOW_QUOTIENT, l->estimate, (struct ml_span){used.from, l->shift});
+    }
+    if (used.to > result.to) ml_post(member, ML_HIGH_QUOTIENT, ml_barrett_quotient(l, used), ml_barrett_span(l, used));
+    if (!ml_exchange(member)) return false;
+
+    const struct ml_span own = ((const struct schedule *)member->schedule)->apply;
+    ml_gather(member, ML_SUM, l->sum, own);
+    return ml_apply_quotients(member, r, own);
 }
 
 const struct ml_method ml_k_ary_summed = {ML_SHIFT_HALF, sizeof(struct schedule), schedule, multiply_summed};

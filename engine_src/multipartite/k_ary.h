@@ -10,4 +10,8 @@ extern const struct ml_method ml_k_ary_summed;
 /* Version 2: each member reduces its own sum. One exchange, but only two members can do so without repeating work. */
 extern const struct ml_method ml_k_ary_separate;
 
+/* The last round of version 1. Both quotients have been exchanged, and the member's sum holds the columns `own` of
+ * the product, from ml_schedule_apply(). */
+bool ml_apply_quotients(struct ml_member *member, ml_limb *r, struct ml_span own);
+
 #endif

@@ -14,8 +14,10 @@ static int longest_run(int from, int items, int limit, int (*cost)(const void *,
     return fits;
 }
 
-struct ml_span ml_cut_evenly(int items, unsigned members, unsigned member,
-                             int (*cost)(const void *context, int from, int to), const void *context) {
+/* Cuts `items` into `members` runs so that the dearest is cheapest, and returns one member's. cost(context, from, to)
+ * must not fall as a run grows. */
+static struct ml_span cut_evenly(int items, unsigned members, unsigned member,
+                                 int (*cost)(const void *context, int from, int to), const void *context) {
     int enough = cost(context, 0, items);
     for (int too_little = -1; enough - too_little > 1;) {
         const int limit = (enough + too_little) / 2;
@@ -105,7 +107,7 @@ int ml_schedule_run(struct ml_run *run, const struct ml_division *division, unsi
     const int block = division->l->block, n = division->l->length / block;
     struct order order = {.division = division, .length = n, .shift = division->l->shift / block, .items = 2 * n};
     if (division->k != ML_FINEST) list_pieces(&order, run->pieces);
-    const struct ml_span own = ml_cut_evenly(order.items, division->members, member, run_cost, &order);
+    const struct ml_span own = cut_evenly(order.items, division->members, member, run_cost, &order);
     run->count = 0;
     run->used = (struct ml_span){division->l->shift, division->l->shift};
     if (own.from == own.to) return 0;
@@ -130,8 +132,24 @@ static int apply_cost(const void *context, int from, int to) {
 }
 
 struct ml_span ml_schedule_apply(const struct ml_long *l, unsigned members, unsigned member) {
-    const struct ml_span own =
-        in_limbs(ml_cut_evenly(l->length / l->block + 1, members, member, apply_cost, l), l->block);
+    const struct ml_span own = in_limbs(cut_evenly(l->length / l->block + 1, members, member, apply_cost, l), l->block);
     const int start = ml_long_result_span(l).from;
     return (struct ml_span){start + own.from, start + own.to};
+}
+
+struct rectangle {
+    int a, b, start;
+};
+
+static int columns_cost(const void *context, int from, int to) {
+    const struct rectangle *product = context;
+    return work_between(product->a, product->b, product->start + from, product->start + to);
+}
+
+struct ml_span ml_schedule_columns(const struct ml_long *l, int a_length, int b_length, struct ml_span span,
+                                   unsigned members, unsigned member) {
+    const struct rectangle product = {a_length / l->block, b_length / l->block, span.from / l->block};
+    const struct ml_span own =
+        in_limbs(cut_evenly((span.to - span.from) / l->block, members, member, columns_cost, &product), l->block);
+    return (struct ml_span){span.from + own.from, span.from + own.to};
 }

@@ -37,9 +37,8 @@ int ml_schedule_run(struct ml_run *run, const struct ml_division *division, unsi
 /* The member's share of the columns of both whole quotients times the modulus. */
 struct ml_span ml_schedule_apply(const struct ml_long *l, unsigned members, unsigned member);
 
-/* Cuts `items` into `members` runs so that the dearest is cheapest, and returns one member's. cost(context, from, to)
- * must not fall as a run grows. */
-struct ml_span ml_cut_evenly(int items, unsigned members, unsigned member,
-                             int (*cost)(const void *context, int from, int to), const void *context);
+/* The member's share of the columns `span` of one product. */
+struct ml_span ml_schedule_columns(const struct ml_long *l, int a_length, int b_length, struct ml_span span,
+                                   unsigned members, unsigned member);
 
 #endif

@@ -47,7 +47,7 @@ struct ml_team {
     size_t mailbox_bytes;
 };
 
-enum { ML_CHANNELS = 3 };
+enum ml_channel { ML_SUM, ML_LOW_QUOTIENT, ML_HIGH_QUOTIENT, ML_CHANNELS };
 struct ml_post {
     struct ml_span span;
     int at; /* in the mailbox */
@@ -76,11 +76,11 @@ void ml_team_open(struct ml_team *team);
 /* A hint, for a method to give when it starts on the work that it will post. */
 void ml_prepare_posts(const struct ml_member *member);
 /* Offers columns[span] to the team, relaxed so that they can be summed. */
-void ml_post(struct ml_member *member, int channel, const ml_column *columns, struct ml_span span);
+void ml_post(struct ml_member *member, enum ml_channel channel, const ml_column *columns, struct ml_span span);
 /* Waits for every member's posts. False if the team is dismissed. */
 bool ml_exchange(struct ml_member *member);
 /* columns[span] = the sum of what was posted there. */
-void ml_gather(const struct ml_member *member, int channel, ml_column *columns, struct ml_span span);
+void ml_gather(const struct ml_member *member, enum ml_channel channel, ml_column *columns, struct ml_span span);
 
 /* The last round of a multiplication: r = the sum of every member's reduced sum, of which this one's is in `span`. */
 bool ml_team_finish(struct ml_member *member, ml_limb *r, struct ml_span span);

@@ -1,0 +1,5 @@
+montlane_bench(multipartite compare.c montgomery.c partite.c)
+target_link_libraries(bench_multipartite PRIVATE long_subject)
+if(MONTLANE_TESTS)
+  add_test(NAME multipartite_papers COMMAND bench_multipartite auto 1024,3008,16384 2,3,4,7,16 0)
+endif()
