@@ -3,13 +3,6 @@
 #include "engine_src/core/memory.h"
 #include "kernels/float_mode.h"
 
-#pragma weak ml_ecdsa_sign
-#pragma weak ml_ecdsa_verify
-#pragma weak ml_ecdh
-#pragma weak ml_ec_keygen
-#pragma weak ml_x25519
-#pragma weak ml_x25519_keygen
-
 static ml_operation *const operations[ML_OPS] = {
     [ML_OP_RSA_PRIVATE] = ml_rsa_private,
     [ML_OP_RSA_PUBLIC] = ml_rsa_public,
@@ -50,7 +43,7 @@ static bool take_route(const struct ml_engine *engine, const struct ml_route *ro
                        struct ml_request *const requests[]) {
     enum ml_op op = requests[0]->op;
     ml_float_mode host = ml_float_enter();
-    bool taken = operations[op] && operations[op](engine, route, requests, route->take);
+    bool taken = operations[op](engine, route, requests, route->take);
     if (op != ML_OP_ECDSA_VERIFY) ml_wipe_stack();
     ml_float_leave(host);
 

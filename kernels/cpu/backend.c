@@ -3,7 +3,7 @@
 
 #include "kernels/cpu/ring/layouts.h"
 
-extern const struct ml_curve_kernels ML_SYMBOL(curves) __attribute__((weak));
+extern const struct ml_curve_kernels ML_SYMBOL(curves);
 extern const struct ml_long_kernels ML_SYMBOL(longs);
 
 static bool plan_ring(struct ml_ring *ring, enum ml_layout layout, unsigned bits) {
