@@ -1,0 +1,2 @@
+montlane_bench(provider_ec provider_ec.c)
+add_dependencies(bench_provider_ec montlane_config)

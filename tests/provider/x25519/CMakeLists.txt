@@ -1,0 +1,1 @@
+montlane_provider_test(provider_x25519 x25519.c)
