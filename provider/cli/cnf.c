@@ -89,6 +89,9 @@ struct cnf cnf_parse(const char *path, const char *text, OSSL_LIB_CTX *libctx) {
     struct cnf cnf = {.path = path, .conf = parse(text, libctx)};
     if (!cnf.conf) {
         cnf.problem = format("%s, or a file that it includes, does not parse: %s", path, openssl_errors());
+        if (strstr(cnf.problem, "\xef\xbb\xbf"))
+            cnf.problem = format(
+                "%s. OpenSSL cannot include a file that starts with a byte order mark: save it without", cnf.problem);
         cnf.conf = parse("", libctx);
         if (!cnf.conf) errx(EXIT_FAILURE, "%s", openssl_errors());
     }
@@ -113,5 +116,8 @@ struct cnf cnf_read(const char *path, OSSL_LIB_CTX *libctx) {
 
 const char *cnf_apply(const struct cnf *cnf) {
     ERR_clear_error();
+    const CONF_VALUE *line;
+    CNF_EACH (line, cnf, cnf->montlane)
+        if (strcmp(line->name, "stats_dir") == 0) line->value[0] = '\0';
     return CONF_modules_load(cnf->conf, NULL, 0) > 0 ? NULL : openssl_errors();
 }

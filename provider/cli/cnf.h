@@ -25,7 +25,8 @@ const char *cnf_system_path(void);
 struct cnf cnf_read(const char *path, OSSL_LIB_CTX *libctx);
 struct cnf cnf_parse(const char *path, const char *text, OSSL_LIB_CTX *libctx);
 
-/* Loads its providers and policy. Returns NULL, or OpenSSL's complaint. */
+/* Loads its providers and policy. Returns NULL, or OpenSSL's complaint.
+ * It blanks stats_dir first, so that this program leaves nothing in a server's folder. */
 const char *cnf_apply(const struct cnf *cnf);
 
 /* A section's lines in order, then NULL. An absent or NULL section has none. */

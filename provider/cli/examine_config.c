@@ -1,10 +1,12 @@
 #include <dlfcn.h>
 #include <errno.h>
+#include <libgen.h>
 #include <openssl/core_names.h>
 #include <openssl/err.h>
 #include <openssl/evp.h>
 #include <openssl/provider.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "provider/cli/cnf.h"
@@ -29,6 +31,23 @@ static void explain_absence(struct findings *findings, const struct cnf *cnf) {
     add_line(&findings->problems, format("%s %s", cnf->path, why));
 }
 
+static void check_stats_dir(struct findings *findings, const char *folder) {
+    findings->stats_dir = folder;
+    struct stat status;
+    bool exists = lstat(folder, &status) == 0; /* if not, the provider makes it */
+    const char *why = NULL;
+    if (*folder != '/')
+        why = "it depends on each program's working folder";
+    else if (exists && !S_ISDIR(status.st_mode))
+        why = S_ISLNK(status.st_mode) ? "it is a symbolic link" : "it is not a folder";
+    else if (access(exists ? folder : dirname(format("%s", folder)), W_OK | X_OK) != 0)
+        why = strerror(errno);
+    if (why)
+        add_line(&findings->warnings, format("this user's programs may not count in stats_dir: %s. Give the full path "
+                                             "of a folder that the server can write",
+                                             why));
+}
+
 /* The provider cannot list its keys, so only this finds a misspelt one. */
 static void check_settings(struct findings *findings, const struct cnf *cnf) {
     struct lines openssl_keys = split("module activate identity soft_load", " ");
@@ -46,9 +65,7 @@ static void check_settings(struct findings *findings, const struct cnf *cnf) {
             add_line(&findings->warnings,
                      format("%s is ignored, since its value names a section: rename [%s]", line->name, line->value));
     }
-    findings->stats_dir = settings.stats_dir;
-    if (settings.stats_dir && *settings.stats_dir != '/')
-        add_line(&findings->warnings, "stats_dir depends on each program's working folder: give a full path");
+    if (settings.stats_dir) check_stats_dir(findings, format("%s", settings.stats_dir));
 }
 
 /* OpenSSL keeps quiet about a provider that does not load. */
@@ -131,6 +148,7 @@ void examine_configuration(struct findings *findings) {
                         cnf.absent ? "set OPENSSL_CONF to the file that `montlane config` prints" : "mend the file"));
         return;
     }
+    check_settings(findings, &cnf);
     const char *error = cnf_apply(&cnf);
     if (error)
         add_line(
@@ -142,7 +160,6 @@ void examine_configuration(struct findings *findings) {
         return;
     }
     findings->module = module_path(&cnf);
-    check_settings(findings, &cnf);
     struct search search = {.name = cnf.provider};
     OSSL_PROVIDER_do_all(NULL, match_provider, &search);
     if (search.found)

@@ -1,70 +1,10 @@
 #include <err.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "provider/cli/cnf.h"
 #include "provider/cli/findings.h"
-#include "provider/presence.h"
-
-#define DELETED " (deleted)"
-enum { MOST_DATA_BYTES = 16 << 20 };
-
-struct process {
-    pid_t pid;
-    int memory;
-    bool has_libcrypto, module_replaced, libcrypto_replaced;
-    struct ml_presence_anchor anchor; /* zeros until it is found */
-};
-
-static _Noreturn void cannot_read(pid_t pid) {
-    if (errno == ENOENT || errno == ESRCH) errx(2, "there is no process %d", pid);
-    err(2, "cannot look into process %d (root can)", pid);
-}
-
-static void find_anchor(struct process *process, uint64_t start, uint64_t end) {
-    size_t bytes = ML_MIN(end - start, MOST_DATA_BYTES);
-    const char *data = keep(malloc(bytes));
-    if (pread(process->memory, (void *)data, bytes, (off_t)start) != (ssize_t)bytes) cannot_read(process->pid);
-    const char *found = memmem(data, bytes, ML_PRESENCE_MAGIC, sizeof ML_PRESENCE_MAGIC);
-    if (found && found + sizeof process->anchor <= data + bytes)
-        memcpy(&process->anchor, found, sizeof process->anchor);
-}
-
-static void read_mappings(struct findings *findings, struct process *process) {
-    const char *maps = read_file(format("/proc/%d/maps", process->pid));
-    if (!maps) cannot_read(process->pid);
-    struct lines lines = split(maps, "\n");
-    for (size_t i = 0; i < lines.count; i++) {
-        char *rest, *path = strchr(lines.at[i], '/');
-        if (!path) continue;
-        uint64_t start = strtoull(lines.at[i], &rest, 16), end = strtoull(rest + 1, &rest, 16);
-        char *deleted = strstr(base_name(path), DELETED);
-        if (deleted) *deleted = '\0';
-        if (starts_with(base_name(path), "libcrypto.so.")) {
-            process->has_libcrypto = true;
-            process->libcrypto_replaced |= deleted != NULL;
-        }
-        /* A package manager may have renamed the file before it deleted it. */
-        if (!starts_with(base_name(path), "montlane") || !strstr(base_name(path), ".so") || !starts_with(rest, " rw") ||
-            process->anchor.format)
-            continue;
-        find_anchor(process, start, end);
-        if (!process->anchor.format) continue;
-        findings->module = path;
-        process->module_replaced = deleted != NULL;
-    }
-}
-
-static bool read_presence(const struct process *process, struct ml_presence *presence) {
-    for (size_t i = 0; i < ML_PRESENCE_SLOTS; i++) {
-        uintptr_t address = (uintptr_t)process->anchor.loaded[i];
-        if (address && pread(process->memory, presence, sizeof *presence, (off_t)address) == sizeof *presence)
-            return true;
-    }
-    return false;
-}
+#include "provider/cli/process.h"
 
 #define TEXT(field) format("%.*s", (int)sizeof(field), field)
 
@@ -123,30 +63,45 @@ static void explain_absence(struct findings *findings, const struct process *pro
                                   "that `montlane config` prints. A reload is not enough for nginx");
 }
 
+/* HAProxy's master starts afresh once it has forked its worker, so the two may count in different places. */
+static void add_workers_counters(struct findings *findings, const struct process *master) {
+    struct lines seen = {0};
+    add_line(&seen, master->counters_file);
+    const char *text = read_file(format("/proc/%d/task/%d/children", master->pid, master->pid));
+    struct lines children = split(text ? text : "", " \n");
+    for (size_t i = 0; i < children.count; i++) {
+        struct process worker;
+        if (!process_read(&worker, (pid_t)strtol(children.at[i], NULL, 10)) || has_line(&seen, worker.counters_file))
+            continue;
+        add_line(&seen, worker.counters_file);
+        process_add_counters(&worker, &findings->counters);
+    }
+}
+
 void examine_process(struct findings *findings, pid_t pid) {
-    struct process process = {.pid = pid, .memory = open(format("/proc/%d/mem", pid), O_RDONLY | O_CLOEXEC)};
-    if (process.memory < 0) cannot_read(pid);
-    read_mappings(findings, &process);
-    if (process.anchor.format && process.anchor.format != ML_PRESENCE_FORMAT)
-        errx(2, "process %d runs a Montlane that this version cannot read: restart it", pid);
+    struct process process;
+    if (!process_read(&process, pid)) {
+        if (errno == ENOENT || errno == ESRCH) errx(2, "there is no process %d", pid);
+        if (errno == EPROTO) errx(2, "process %d runs a Montlane that this version cannot read: restart it", pid);
+        err(2, "cannot look into process %d (root can)", pid);
+    }
+    findings->module = process.module;
     if (process.module_replaced) add_line(&findings->restart, "its montlane.so has been replaced or removed");
     if (process.libcrypto_replaced) add_line(&findings->restart, "its libcrypto has been replaced");
-
-    struct ml_presence presence;
-    if (read_presence(&process, &presence)) {
-        findings->config = TEXT(presence.config);
-        findings->version = TEXT(presence.version);
-        if (presence.aside[0])
-            add_line(&findings->problems, TEXT(presence.aside));
-        else
-            findings->backend = TEXT(presence.backend);
-        if (presence.warning[0]) add_line(&findings->warnings, TEXT(presence.warning));
-        if (presence.counters &&
-            ml_stats_read(&findings->counters, process.memory, (off_t)(uintptr_t)presence.counters))
-            add_line(&findings->warnings, "its stats file has been overwritten: it counts again after a restart");
-        compare_with_config(findings, pid, TEXT(presence.settings));
-    } else {
+    const struct ml_presence *presence = process.presence;
+    if (!presence) {
         explain_absence(findings, &process);
+        return;
     }
-    close(process.memory);
+    findings->config = TEXT(presence->config);
+    findings->version = TEXT(presence->version);
+    if (presence->aside[0])
+        add_line(&findings->problems, TEXT(presence->aside));
+    else
+        findings->backend = TEXT(presence->backend);
+    if (presence->warning[0]) add_line(&findings->warnings, TEXT(presence->warning));
+    if (!process_add_counters(&process, &findings->counters))
+        add_line(&findings->warnings, "its stats file has been overwritten: it counts again after a restart");
+    add_workers_counters(findings, &process);
+    compare_with_config(findings, pid, TEXT(presence->settings));
 }

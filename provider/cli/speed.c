@@ -1,16 +1,16 @@
 /* montlane speed: two library contexts in one process take short turns, so that noise slows both alike. */
 #include <ctype.h>
 #include <err.h>
-#include <openssl/provider.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "provider/cli/cli.h"
 #include "provider/cli/counters.h"
-#include "provider/cli/findings.h"
+#include "provider/cli/process.h"
 #include "provider/cli/recipe.h"
 #include "provider/cli/workload.h"
+#include "provider/params.h"
 
 enum { STOCK, MONTLANE, SIDES };
 enum { TURNS = 101, MOST_SECONDS = 600 };
@@ -80,15 +80,16 @@ static double median(double values[], size_t count) {
 }
 
 static struct ml_stats_report own_counters(void) {
-    struct findings findings = {0};
-    examine_process(&findings, getpid());
-    return findings.counters;
+    struct ml_stats_report report = {0};
+    struct process self;
+    if (process_read(&self, getpid())) process_add_counters(&self, &report);
+    return report;
 }
 
 /* The backend that did the most of `op` between two readings. Equal rows differ only in their last two members. */
 static const char *busiest_backend(const struct ml_stats_report *before, const struct ml_stats_report *after,
                                    const char *op) {
-    const char *backend = "stock";
+    const char *backend = after->count ? "stock" : "unknown";
     uint64_t most = 0;
     EACH_ROW (row, after) {
         uint64_t count = row->count;
@@ -156,13 +157,12 @@ static void start_contexts(struct bench *bench, const struct recipe *recipe) {
     struct cnf cnf = cnf_parse("the configuration", text, bench->contexts[MONTLANE]);
     const char *error = cnf_apply(&cnf);
     if (error) errx(EXIT_FAILURE, "%s", error);
-    struct findings findings = {0};
-    examine_process(&findings, getpid());
-    if (findings.problems.count) errx(EXIT_FAILURE, "Montlane is inactive: %s", for_terminal(findings.problems.at[0]));
-    ml_stats_report_free(&findings.counters);
+    EVP_KEYMGMT *keys = EVP_KEYMGMT_fetch(bench->contexts[MONTLANE], "RSA", ML_PROPERTY);
+    if (!keys) errx(EXIT_FAILURE, "Montlane is inactive: `montlane run -- montlane status` says why");
+    EVP_KEYMGMT_free(keys);
 
     const char *cpus = read_file("/proc/cpuinfo"), *model = cpus ? strstr(cpus, "model name\t: ") : NULL;
-    printf("Montlane %s and OpenSSL %s, one thread%s\n", findings.version, OpenSSL_version(OPENSSL_VERSION_STRING),
+    printf("Montlane %s and OpenSSL %s, one thread%s\n", MONTLANE_VERSION, OpenSSL_version(OPENSSL_VERSION_STRING),
            model ? format(", on %s", split(strchr(model, ':') + 2, "\n").at[0]) : "");
     printf("%-19s %11s %11s %7s  %s\n", "", "stock/s", "Montlane/s", "ratio", "backend");
 }

@@ -47,7 +47,7 @@ def test_the_builds_file_adds_to_this_machines():
     "text",
     [
         POLICY,
-        "\ufeff" + POLICY.replace("\n", " \r\n").replace("[", "[ ").replace(" = ", "\t="),
+        POLICY.replace("\n", " \r\n").replace("[", "[ ").replace(" = ", "\t="),
         POLICY.replace("init", "my init").rstrip(),
         ".pragma dollarid:on\n.pragma abspath:true\nconfig_diagnostics = 1\n" + POLICY,
         POLICY + PROPERTIES + "default_properties = provider != legacy\n",
@@ -61,6 +61,7 @@ def test_it_signs_and_keeps_the_policy(tmp_path, key, switch_on, text):
     counters = tmp_path / AWKWARD / "line\nbreak"
     config = switch_on(system, "--set", f"stats_dir={counters}")
     assert status(config)["active"]
+    assert not counters.exists(), "the command itself leaves nothing there"
     assert keeps_policy(config)
     output(*use_rsa(key), config=config)
     assert signatures(counters) == 1
@@ -120,6 +121,13 @@ def test_it_refuses_and_leaves_the_old_file(system, addition, reason):
     done = attempt(MONTLANE, "config", "--base", system, "--output", file)
     assert done.returncode == 1 and reason in done.stderr
     assert file.read_text() == old
+
+
+def test_a_base_that_openssl_cannot_include(system):
+    write(system, "\ufeff" + POLICY)
+    done = attempt(MONTLANE, "config", config=system)
+    assert (done.returncode, done.stdout) == (1, "") and "byte order mark" in done.stderr
+    assert keeps_policy(add_drop_in(system))
 
 
 def test_it_never_overwrites_its_base(system):

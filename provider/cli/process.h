@@ -1,0 +1,22 @@
+/* What a running process has loaded, read through /proc without stopping it. */
+#ifndef PROVIDER_CLI_PROCESS_H
+#define PROVIDER_CLI_PROCESS_H
+
+#include "engine_src/stats/report.h"
+#include "provider/presence.h"
+
+struct process {
+    pid_t pid;
+    const char *module; /* the provider's file, or NULL */
+    bool has_libcrypto, module_replaced, libcrypto_replaced;
+    const struct ml_presence *presence; /* a copy, whose text may lack terminators; NULL if no provider is loaded */
+    const char *counters_file;          /* equal for processes that share counters; empty if there are none */
+};
+
+/* Returns false with errno set: EPROTO if its Montlane has another format. */
+bool process_read(struct process *process, pid_t pid);
+
+/* Returns false if it has counters that cannot be read. */
+bool process_add_counters(const struct process *process, struct ml_stats_report *report);
+
+#endif
