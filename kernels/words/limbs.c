@@ -1,15 +1,24 @@
 #include "kernels/words/limbs.h"
 
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "digits are read at byte offsets");
+
 void ml_limbs_from_words(const struct ml_limb_format *format, ml_limb *limbs, const ml_word *x, size_t x_count) {
-    const unsigned radix = format->radix, count = format->count, stride = format->stride;
-    const ml_word mask = ((ml_word)1 << radix) - 1, centre = (ml_word)format->centred << (radix - 1);
-    ml_word carry = 0;
-    for (size_t i = 0, at = 0; i < count; i++, at += radix) {
-        size_t from = at / 64;
-        ml_word low = from < x_count ? x[from] : 0, high = from + 1 < x_count ? x[from + 1] : 0;
-        ml_word digit = (low >> at % 64 | high << 1 << (63 - at % 64)) & mask;
-        limbs[i * stride] = (int64_t)(digit + carry - 2 * (digit & centre));
-        carry = (digit & centre) >> (radix - 1);
+    const size_t radix = format->radix, count = format->count, stride = format->stride;
+    const ml_word mask = ((ml_word)1 << radix) - 1;
+    size_t i = 0, at = 0;
+    for (; i < count && at < 64 * (x_count - 1); i++, at += radix) {
+        ml_word eight_bytes;
+        memcpy(&eight_bytes, (const char *)x + at / 8, sizeof eight_bytes);
+        limbs[i * stride] = (int64_t)(eight_bytes >> at % 8 & mask);
+    }
+    for (; i < count; i++, at += radix)
+        limbs[i * stride] = at < 64 * x_count ? (int64_t)(x[at / 64] >> at % 64 & mask) : 0;
+
+    int64_t carry = 0;
+    for (i = 0; format->centred && i < count; i++) {
+        int64_t top = limbs[i * stride] >> (radix - 1);
+        limbs[i * stride] += carry - (top << radix);
+        carry = top;
     }
 }
 

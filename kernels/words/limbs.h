@@ -12,7 +12,7 @@ struct ml_limb_format {
 
 typedef int64_t ml_limb __attribute__((may_alias));
 
-/* x must fit in the limbs, with a bit to spare if they are centred. */
+/* The radix is at most 56. x must fit in the limbs, with a bit to spare if they are centred. */
 void ml_limbs_from_words(const struct ml_limb_format *format, ml_limb *limbs, const ml_word *x, size_t x_count);
 
 /* r = the limbs' value modulo the modulus. That value's magnitude is below 2^value_bits, and each limb's below 2^62.

@@ -30,14 +30,16 @@ void ml_modulus_init(struct ml_modulus *modulus, const ml_word *words, unsigned 
 }
 
 /* `extra` is the word above r, 0 or 1. Returns the new one. */
-static ml_word step(const struct ml_modulus *modulus, ml_word *r, ml_word extra, unsigned shift, ml_word digit) {
-    size_t at = modulus->bits - 3 - shift;
-    ml_word leading = ml_words_bits(r, modulus->count, at, shift + 4) | extra << (shift + 3);
+ML_INLINE ml_word step(const struct ml_modulus *modulus, ml_word *r, ml_word extra, unsigned shift, ml_word digit) {
+    const size_t at = modulus->bits - 3 - shift, count = modulus->count;
+    const ml_word *words = modulus->words;
+    ml_word leading = ml_words_bits(r, count, at, shift + 4) | extra << (shift + 3);
     ml_word quotient = (ml_word)((ml_dword)leading * modulus->reciprocal >> 66), borrow = 0;
-    for (size_t i = 0; i < modulus->count; i++) {
-        /* Adding the complement and complementing the sum subtracts with a single carry chain. */
-        ml_dword sum = (ml_dword)quotient * modulus->words[i] + ~(r[i] << shift | digit) + borrow;
-        digit = r[i] >> (64 - shift);
+    for (size_t i = 0; i < count; i++) {
+        /* Adding to the complement, and complementing the sum, subtracts with a single carry chain. */
+        ml_word old = r[i];
+        ml_dword sum = (ml_dword)quotient * words[i] + ~(old << shift | digit) + borrow;
+        digit = old >> (64 - shift);
         r[i] = ~(ml_word)sum;
         borrow = (ml_word)(sum >> 64);
     }
@@ -48,11 +50,9 @@ static ml_word step(const struct ml_modulus *modulus, ml_word *r, ml_word extra,
 static void shift_in(const struct ml_modulus *modulus, ml_word *r, const ml_word *x, size_t shift) {
     size_t x_count = x ? ML_WORDS(shift) : 0;
     ml_word extra = 0;
-    while (shift) {
-        unsigned bits = (unsigned)ML_MIN(shift, STEP_BITS);
-        shift -= bits;
-        extra = step(modulus, r, extra, bits, ml_words_bits(x, x_count, shift, bits));
-    }
+    for (; shift >= STEP_BITS; shift -= STEP_BITS)
+        extra = step(modulus, r, extra, STEP_BITS, ml_words_bits(x, x_count, shift - STEP_BITS, STEP_BITS));
+    if (shift) extra = step(modulus, r, extra, (unsigned)shift, ml_words_bits(x, x_count, 0, (unsigned)shift));
     ml_words_sub_if(r, modulus->words, modulus->count,
                     ml_mask(extra) | ~ml_words_below(r, modulus->words, modulus->count));
 }

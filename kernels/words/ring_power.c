@@ -23,9 +23,9 @@ static void start_table(const struct ml_ring *ring, const void *base, void *work
     memcpy(entry(ring, workspace, 1), base, ring->residue_bytes);
 }
 
-static void read_digits(const struct ml_ring *ring, unsigned digits[], const ml_word *const exponents[], unsigned bits,
-                        unsigned at, unsigned width) {
-    for (unsigned i = 0; i < ring->width; i++)
+ML_INLINE void read_digits(const struct ml_ring *ring, unsigned digits[], const ml_word *const exponents[],
+                           unsigned bits, unsigned at, unsigned width) {
+    for (unsigned i = 0, lanes = ring->width; i < lanes; i++)
         digits[i] = (unsigned)ml_words_bits(exponents[i], ML_WORDS(bits), at, width);
 }
 

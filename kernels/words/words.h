@@ -28,8 +28,8 @@ void ml_words_to_bytes(uint8_t *bytes, size_t length, const ml_word *a);
 /* Bits [at, at + width) of a, for width < 64. Bits past the end read as zero. */
 static inline ml_word ml_words_bits(const ml_word *a, size_t count, size_t at, unsigned width) {
     size_t i = at / 64;
-    ml_dword pair = (ml_dword)(i + 1 < count ? a[i + 1] : 0) << 64 | (i < count ? a[i] : 0);
-    return (ml_word)(pair >> at % 64) & (((ml_word)1 << width) - 1);
+    ml_word low = i < count ? a[i] : 0, high = at % 64 + width > 64 && i + 1 < count ? a[i + 1] : 0;
+    return (low >> at % 64 | high << 1 << (63 - at % 64)) & (((ml_word)1 << width) - 1);
 }
 
 /* An odd modulus of at least ML_SHORTEST_MODULUS bits. Its length is public; its value may be secret. */

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 MOST_DRIFTING_LIMBS = 40
 DRIFTING_RADIX = 51
+PAIRED_RADIX = 51
 
 
 class BoundError(Exception):
@@ -100,6 +101,9 @@ def prove_batch(size: Size) -> None:
     limbs, base, modulus = size.limbs, size.base, 1 << size.bits
     limb = size.tight + (1 << 7 if size.form == "fma" else 0)
     column = size.column(limbs, limb, limb, start=limb + base)
+    if size.radix == PAIRED_RADIX:
+        # Sums of two limbs are the factors. Subtracting the excess can also take a sum as far below zero.
+        column = size.column(limbs // 2 + 1, 2 * limb, 2 * limb, start=column)
     if size.form == "fma":
         require(size.tight + size.lazy_carry(column) <= limb, "the limbs grow")
 

@@ -4,17 +4,19 @@
 /* Residues stay below 2^(bits + 1), which needs R >= 2^(bits + 2); a sign takes one more. */
 enum { HEADROOM_BITS = 3 };
 
+/* On IFMA, pairing terms needs a spare bit in each limb. From this length, it repays the extra limb. */
+enum { PAIRED_RADIX = 51, SHORTEST_PAIRED = 1280 };
+
 /* In residues. The first table is the modulus. */
 enum { TABLE_INVERSE = 1, TABLE_R_SQUARED, TABLE_RESIDUES };
-enum { SCRATCH_QUOTIENT = 2, SCRATCH_CONSTANT, SCRATCH_RESIDUES };
+enum { SCRATCH_SPARE = 2, SCRATCH_CONSTANT = 5, SCRATCH_RESIDUES };
 
 ML_INLINE int limbs_for(int bits, int radix) { return ML_MAX(ML_CEIL_DIV(bits + HEADROOM_BITS, radix), BATCH_BLOCK); }
 
 /* The widest radix whose worst-case sums are exact. */
 ML_INLINE int radix_for(int bits) {
-    (void)bits;
 #if defined(FORM_IFMA)
-    return 52;
+    return bits >= SHORTEST_PAIRED ? PAIRED_RADIX : 52;
 #elif defined(FORM_FMA)
     return limbs_for(bits, 47) <= 60 ? 47 : 46;
 #else
@@ -23,14 +25,15 @@ ML_INLINE int radix_for(int bits) {
 }
 
 ML_INLINE struct batch_shape fixed_shape(int bits) {
-    return (struct batch_shape){limbs_for(bits, radix_for(bits)), radix_for(bits), true};
+    return (struct batch_shape){limbs_for(bits, radix_for(bits)), radix_for(bits), radix_for(bits) == PAIRED_RADIX,
+                                true};
 }
 
-ML_INLINE struct batch_shape any_shape(const struct ml_ring *ring) {
+ML_INLINE struct batch_shape any_shape(const struct ml_ring *ring, bool paired) {
 #ifdef FORM_IFMA
-    return (struct batch_shape){(int)ring->limbs, 52, false};
+    return (struct batch_shape){(int)ring->limbs, paired ? PAIRED_RADIX : 52, paired, false};
 #else
-    return (struct batch_shape){(int)ring->limbs, (int)ring->radix, false};
+    return (struct batch_shape){(int)ring->limbs, (int)ring->radix, paired, false};
 #endif
 }
 
@@ -45,21 +48,24 @@ static const vec *table_residue(const struct ml_ring *ring, size_t index) {
 #define INSTANCE(name, shape)                                                                                          \
     static ML_NOINLINE void name##_reduce(const struct ml_ring *ring, vec *r) {                                        \
         batch_reduce(r, ring->scratch, ring->tables, table_residue(ring, TABLE_INVERSE),                               \
-                     scratch_residue(ring, SCRATCH_QUOTIENT), shape);                                                  \
+                     scratch_residue(ring, SCRATCH_SPARE), shape);                                                     \
     }                                                                                                                  \
     static void name##_multiply(const struct ml_ring *ring, void *r, const void *a, const void *b) {                   \
-        batch_product(ring->scratch, a, b, false, shape);                                                              \
+        batch_product(ring->scratch, a, b, false, scratch_residue(ring, SCRATCH_SPARE), shape);                        \
         name##_reduce(ring, r);                                                                                        \
     }                                                                                                                  \
     static void name##_square(const struct ml_ring *ring, void *r, const void *a, unsigned times) {                    \
         for (; times; times--, a = r) {                                                                                \
-            batch_product(ring->scratch, a, a, true, shape);                                                           \
+            batch_product(ring->scratch, a, a, true, NULL, shape);                                                     \
             name##_reduce(ring, r);                                                                                    \
         }                                                                                                              \
     }
 #define USE(name) (ring->multiply = name##_multiply, ring->square = name##_square)
 
-INSTANCE(any, any_shape(ring))
+INSTANCE(any, any_shape(ring, false))
+#ifdef FORM_IFMA
+INSTANCE(paired, any_shape(ring, true))
+#endif
 
 /* RSA-2048's primes get code of their own, where it fits the micro-op cache. */
 #if defined(FORM_IFMA) && !defined(ML_ROLLED)
@@ -88,7 +94,7 @@ static void build(const struct ml_ring *ring, void *tables, const struct ml_modu
     ML_SYMBOL(ring_import)(ring, out, moduli, numbers);
     ML_SYMBOL(ring_import)(ring, out + (size_t)TABLE_R_SQUARED * ring->limbs, moduli, seeds);
     invert(out + (size_t)TABLE_INVERSE * ring->limbs, out, ML_SYMBOL(ring_negative_inverse)(ring, moduli),
-           any_shape(ring));
+           any_shape(ring, ring->radix == PAIRED_RADIX));
 }
 
 static void load(const struct ml_ring *ring, void *r, const ml_word *const x[]) {
@@ -122,6 +128,9 @@ void ML_SYMBOL(plan_batch)(struct ml_ring *ring, unsigned bits) {
         .pick = ML_SYMBOL(ring_pick),
     };
     USE(any);
+#ifdef FORM_IFMA
+    if (radix == PAIRED_RADIX) USE(paired);
+#endif
 #ifdef FIXED_BITS
     if ((int)limbs == fixed_shape(FIXED_BITS).limbs) USE(fixed);
 #endif
