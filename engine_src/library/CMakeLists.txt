@@ -1,0 +1,32 @@
+# The soname changes with any change to montlane.h that a built program would notice, a new option included.
+set(soversion 0)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(montlane_library SHARED ${sources})
+target_link_libraries(montlane_library PRIVATE montlane_engine PUBLIC OpenSSL::Crypto)
+target_include_directories(montlane_library INTERFACE ${PROJECT_SOURCE_DIR}/engine_src/include)
+target_compile_definitions(montlane_library PRIVATE OPENSSL_SUPPRESS_DEPRECATED=)
+target_link_options(montlane_library PRIVATE LINKER:-z,nodelete
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(montlane_library PROPERTIES OUTPUT_NAME montlane VERSION ${PROJECT_VERSION} SOVERSION ${soversion}
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+# build/montlane.pc finds the library and the header beside itself.
+set(lib_from_pkgconfig .)
+set(include_from_pkgconfig .)
+configure_file(montlane.pc.in ${PROJECT_BINARY_DIR}/montlane.pc @ONLY)
+configure_file(../include/montlane.h ${PROJECT_BINARY_DIR}/montlane.h COPYONLY)
+
+set(lib_from_pkgconfig ..)
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
+           OUTPUT_VARIABLE include_from_pkgconfig)
+configure_file(montlane.pc.in montlane.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/montlane.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+install(FILES ../include/montlane.h TYPE INCLUDE)
+install(FILES example/sign_batch.c DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
+# cmake/package.cmake puts the real file beside the companion modules. These links lead to it.
+foreach(name libmontlane.so libmontlane.so.${soversion})
+  file(CREATE_LINK montlane/${name} ${CMAKE_CURRENT_BINARY_DIR}/${name} SYMBOLIC)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name} TYPE LIB)
+endforeach()

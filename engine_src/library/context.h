@@ -1,0 +1,13 @@
+/* The inside of a context. */
+#ifndef ENGINE_LIBRARY_CONTEXT_H
+#define ENGINE_LIBRARY_CONTEXT_H
+
+#include "engine_src/core/engine.h"
+#include "engine_src/library/hash.h"
+
+struct montlane_context {
+    struct ml_engine engine;
+    EVP_MD *digests[ML_HASHES]; /* NULL where the library context has none */
+};
+
+#endif
