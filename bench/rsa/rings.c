@@ -47,8 +47,9 @@ static void build(void *argument) {
 static void time_ring(const struct ml_backend *backend, enum ml_layout layout, unsigned bits) {
     static const char *const names[] = {"solo", "pair", "batch"};
     struct subject s;
-    require(bits % 64 == 0 && bits >= ML_SHORTEST_MODULUS && backend->plan_ring(&s.ring, layout, bits),
+    require(bits % 64 == 0 && bits >= ML_SHORTEST_MODULUS && bits <= 64 * MOST_WORDS,
             "a multiple of 64 bits, from 128 to 4,096");
+    if (!backend->plan_ring(&s.ring, layout, bits)) return;
     ml_word n[MOST_WORDS];
     struct ml_modulus modulus;
     require(RAND_bytes((unsigned char *)n, sizeof n) > 0, "random bytes");

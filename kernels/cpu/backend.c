@@ -6,8 +6,11 @@
 extern const struct ml_curve_kernels ML_SYMBOL(curves);
 extern const struct ml_long_kernels ML_SYMBOL(longs);
 
+/* Past this, a pair's fold table misses the cache so often that one modulus after the other is faster. */
+enum { LONGEST_PAIR = 2816 };
+
 static bool plan_ring(struct ml_ring *ring, enum ml_layout layout, unsigned bits) {
-    if (bits > ML_LONGEST_RING) return false;
+    if (bits > (layout == ML_LAYOUT_PAIR ? LONGEST_PAIR : ML_LONGEST_RING)) return false;
     if (layout == ML_LAYOUT_BATCH)
         ML_SYMBOL(plan_batch)(ring, bits);
     else

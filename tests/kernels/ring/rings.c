@@ -103,6 +103,11 @@ static void for_each_ring(void (*check)(struct trial *, enum ml_layout)) {
     ml_float_leave(host);
 }
 
+static bool is_planned(const struct ml_backend *backend, enum ml_layout layout, unsigned bits) {
+    struct ml_ring ring;
+    return backend->plan_ring(&ring, layout, bits);
+}
+
 static bool is_last_of_its_size(const struct ml_backend *backend, enum ml_layout layout, unsigned bits) {
     struct ml_ring ring, next;
     backend->plan_ring(&ring, layout, bits);
@@ -111,7 +116,7 @@ static bool is_last_of_its_size(const struct ml_backend *backend, enum ml_layout
 
 /* The longest modulus of each size leaves the least headroom. */
 static void check_every_size(struct trial *t, enum ml_layout layout) {
-    for (unsigned bits = ML_SHORTEST_MODULUS; bits <= LONGEST; bits++)
+    for (unsigned bits = ML_SHORTEST_MODULUS; is_planned(t->backend, layout, bits); bits++)
         if (is_last_of_its_size(t->backend, layout, bits)) check_power(t, layout, bits, 3, bits % 2);
 }
 
@@ -131,7 +136,7 @@ static void check_long_exponents(struct trial *t, enum ml_layout layout) {
 
 /* Residues whose limbs are all at an extreme give the worst column sums, which no chosen number is likely to. */
 static void check_extreme_limbs(struct trial *t, enum ml_layout layout) {
-    for (unsigned bits = 512; bits <= LONGEST; bits += 512)
+    for (unsigned bits = 512; is_planned(t->backend, layout, bits); bits += 512)
         for (enum pattern pattern = PATTERN_ONES; pattern < PATTERNS; pattern++) {
             begin(t, layout, bits);
             BN_CTX *ctx = BN_CTX_new();
