@@ -8,3 +8,10 @@ foreach(script IN LISTS scripts)
   set_tests_properties(${name} PROPERTIES LABELS script TIMEOUT 600 ENVIRONMENT
                        "MONTLANE_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1;PYTEST_DISABLE_PLUGIN_AUTOLOAD=1")
 endforeach()
+
+find_library(STATIC_LIBCRYPTO libcrypto.a)
+if(STATIC_LIBCRYPTO)
+  add_executable(own_libcrypto own_libcrypto.c)
+  target_link_libraries(own_libcrypto PRIVATE ${STATIC_LIBCRYPTO} Threads::Threads ${CMAKE_DL_LIBS})
+  set_target_properties(own_libcrypto PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()

@@ -13,3 +13,14 @@ def identity(tmp_path_factory):
 @pytest.fixture
 def montlane(tmp_path):
     return Montlane(tmp_path / "montlane")
+
+
+@pytest.fixture(scope="session")
+def best_backend(tmp_path_factory):
+    return Montlane(tmp_path_factory.mktemp("status")).status()["backend"]
+
+
+@pytest.fixture
+def serving_montlane(tmp_path, best_backend):
+    """With its backend named, Montlane serves all that it can, so the counts are the same on every CPU."""
+    return Montlane(tmp_path / "montlane", backend=best_backend)

@@ -65,6 +65,11 @@ class Montlane:
         self.config.write_text("\n".join(lines) + "\n")
         self.env: Environment = {**STOCK, "OPENSSL_CONF": str(self.config)}
 
+    def status(self, *options: str) -> dict[str, Any]:
+        """What `montlane status` finds, active or not."""
+        command = [str(BUILD / "montlane"), "status", "--json", *options]
+        return dict(json.loads(subprocess.run(command, env=self.env, capture_output=True, check=False).stdout))
+
     def rows(self, **where: object) -> list[dict[str, Any]]:
         """The counters whose fields match, as in rows(op="ecdh", bits=256)."""
         rows = json.loads(run(BUILD / "montlane", "stats", self.stats_dir, "--json"))["rows"]
@@ -95,9 +100,10 @@ class Identity:
         return made
 
 
-@dataclass(frozen=True)
+@dataclass
 class Server:
     process: subprocess.Popen[bytes]
+    pid: int  # of the master process, which leads the server's process group
     port: int
     folder: Path
     identity: Identity
@@ -107,8 +113,13 @@ class Server:
 
     def workers(self, master: int | None = None) -> list[int]:
         """The children of the master process."""
-        pid = master or self.process.pid
-        return [child for child in processes_in_group(self.process.pid) if int(status(child, "PPid") or 0) == pid]
+        return [pid for pid in processes_in_group(self.pid) if status(pid, "PPid") == str(master or self.pid)]
+
+    def reload(self) -> None:
+        """Has a master with one worker read its configuration again, and waits for the old worker to exit."""
+        old = self.workers()
+        os.kill(self.pid, signal.SIGHUP)
+        wait_until(lambda: len(now := self.workers()) == 1 and now != old, "the old worker to exit")
 
     def client_context(self) -> ssl.SSLContext:
         return ssl.create_default_context(cafile=self.identity.certificate)
@@ -159,10 +170,10 @@ def serving(command: Sequence[str], port: int, folder: Path, identity: Identity,
         process = subprocess.Popen(
             command, env=env, cwd=folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
         )
-    server = Server(process, port, folder, identity)
+    server = Server(process, process.pid, port, folder, identity)
 
     def listening() -> bool:
-        if process.poll() is not None:
+        if process.poll():
             raise RuntimeError(f"{command[0]} exited with {process.returncode}:\n{server.log()}")
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", port)) == 0
@@ -172,7 +183,7 @@ def serving(command: Sequence[str], port: int, folder: Path, identity: Identity,
         yield server
     finally:
         with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
+            os.killpg(server.pid, signal.SIGKILL)
         process.wait()
 
 
@@ -189,18 +200,29 @@ def adapt_example(name: str, folder: Path, edits: Mapping[str, str]) -> None:
 
 @contextmanager
 def nginx(
-    folder: Path, identity: Identity, env: Environment = STOCK, *, directives: str = "", workers: int = 1
+    folder: Path,
+    identity: Identity,
+    env: Environment = STOCK,
+    *,
+    directives: str = "",
+    workers: int = 1,
+    daemon: bool = False,
 ) -> Iterator[Server]:
-    """config/nginx.conf, with `directives` added to its server block."""
+    """config/nginx.conf, with `directives` added to its server block. Only a daemon can upgrade its binary."""
     port = free_port()
     edits = {
         f"{EXAMPLE_ADDRESS} ssl;": f"127.0.0.1:{port} ssl; {directives}",
         "worker_processes auto": f"worker_processes {workers}",
+        "daemon off": "daemon on" if daemon else "daemon off",
     }
     adapt_example("nginx.conf", folder, edits)
     shutil.copy(identity.certificate, folder / "server.crt")
     shutil.copy(identity.key, folder / "server.key")
     with serving([program("nginx"), "-p", str(folder), "-c", "nginx.conf"], port, folder, identity, env) as server:
+        if daemon:
+            pid_file = folder / "nginx.pid"
+            wait_until(lambda: pid_file.exists() and pid_file.read_text(), "nginx's pid file")
+            server.pid = int(pid_file.read_text())
         wait_until(lambda: len(server.workers()) == workers, "nginx's workers")
         yield server
 
