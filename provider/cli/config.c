@@ -1,6 +1,8 @@
 /* montlane config */
 #include <err.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/inotify.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,15 +17,36 @@ static const char *default_base(bool system_wide) {
     return recipe_wrote(present.path) && recipe_base_of(&present) ? recipe_base_of(&present) : present.path;
 }
 
-static bool is_output(const char *path, const char *output) {
+/* Whether OpenSSL opens `output` when it reads `path`, or would if it existed. Only the kernel sees its includes. */
+static bool reads(const char *path, const char *output) {
+    struct stat status;
+    bool exists = stat(output, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode)) return false;
+    int watcher = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    if (exists && (watcher < 0 || inotify_add_watch(watcher, output, IN_OPEN) < 0))
+        err(EXIT_FAILURE, "cannot check whether %s includes the output", path);
+    struct cnf cnf = cnf_read(path, NULL);
+    struct inotify_event event;
+    bool opened = exists && read(watcher, &event, sizeof event) > 0;
+    close(watcher);
+    return opened || (cnf.warnings.count && strstr(cnf.warnings.at[0], format("/%s)", base_name(output))));
+}
+
+static bool is_same_file(const char *path, const char *other) {
     struct stat a, b;
-    return stat(path, &a) == 0 && S_ISREG(a.st_mode) && (output ? stat(output, &b) : fstat(STDOUT_FILENO, &b)) == 0 &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    return stat(path, &a) == 0 && S_ISREG(a.st_mode) && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
 }
 
 static int generate(const struct recipe *recipe, const char *output) {
-    if (is_output(recipe->base, output) || is_output(cnf_system_path(), output))
+    const char *target = output ? output : "/proc/self/fd/1";
+    if (is_same_file(recipe->base, target) || is_same_file(cnf_system_path(), target))
         errx(EXIT_FAILURE, "the output is the configuration to add to: choose another file, or another --base");
+    if (!recipe->system_wide && reads(recipe->base, target))
+        errx(
+            EXIT_FAILURE,
+            "%s includes the output, which would include it in turn: use --system-wide, another file or another --base",
+            recipe->base);
     const char *text = recipe_text(recipe);
     struct stat status;
     if (!output)

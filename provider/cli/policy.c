@@ -11,6 +11,8 @@
 #include "provider/params.h"
 
 enum { MOST_DEPTH = 4 };
+/* The child's last line. Its exit status is lost if SIGCHLD is ignored, and `run` must pass that on unchanged. */
+#define FINISHED "finished"
 
 static int output; /* in the child: the pipe to its parent */
 
@@ -89,20 +91,22 @@ static void state_all(const struct cnf *cnf) {
 }
 
 struct lines policy_facts(const struct cnf *cnf) {
-    int ends[2], status;
+    int ends[2];
     pid_t child;
     if (pipe(ends) != 0 || (child = fork()) < 0) err(EXIT_FAILURE, "cannot start a process");
     if (child == 0) {
         output = ends[1];
         state_all(cnf);
+        state(FINISHED);
         _exit(EXIT_SUCCESS);
     }
     close(ends[1]);
     const char *text = read_all(ends[0]);
     close(ends[0]);
-    if (!text || waitpid(child, &status, 0) != child || status != 0)
-        errx(EXIT_FAILURE, "a process that loads %s fails", cnf->path);
-    return split(text, "\n");
+    waitpid(child, NULL, 0);
+    struct lines facts = split(text ? text : "", "\n");
+    if (!has_line(&facts, FINISHED)) errx(EXIT_FAILURE, "a process that loads %s crashes", cnf->path);
+    return facts;
 }
 
 struct lines policy_changes(const struct lines *before, const struct lines *after) {

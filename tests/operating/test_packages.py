@@ -59,9 +59,7 @@ def test_packages_switch_nothing_on(tmp_path):
     assert {path.name for path in (tmp_path / "DEBIAN").iterdir()} == {"control", "md5sums"}
     files = run("rpm", "--query", "--list", "--package", package("old/*.rpm")).split()
     assert all(file.startswith("/usr/") for file in files)
-    assert not re.search(
-        r"^[^\n]*\):\n\s*[^\s#]", run("rpm", "--query", "--scripts", "--package", package("old/*.rpm")), re.MULTILINE
-    )
+    assert run("rpm", "--query", "--scripts", "--package", package("old/*.rpm")) == ""
 
 
 @NEEDS_TO_LOOK_INTO_SERVERS

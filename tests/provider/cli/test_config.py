@@ -135,6 +135,14 @@ def test_it_never_overwrites_its_base(system):
     assert system.read_text() == POLICY
 
 
+def test_it_never_makes_a_loop_of_includes(system):
+    drop_in = add_drop_in(system).with_name("montlane.cnf")
+    for _ in ("while it is there", "once it is gone"):
+        done = attempt(MONTLANE, "config", "--output", drop_in, config=system)
+        assert done.returncode == 1 and "includes the output" in done.stderr
+        drop_in.unlink(missing_ok=True)
+
+
 def test_writing_it_again_gives_the_same_file(system):
     append(system, PROPERTIES + "default_properties = provider != legacy\n")
     file = generate(system)

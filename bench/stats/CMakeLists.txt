@@ -1,0 +1,1 @@
+montlane_bench(counting counting.c)
