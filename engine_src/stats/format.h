@@ -49,7 +49,9 @@ union ml_stats_key {
 };
 
 struct ml_stats_shard {
-    alignas(ML_STATS_LINE) struct { _Atomic uint64_t count, batches; } rows[ML_STATS_ROWS];
+    alignas(ML_STATS_LINE) struct {
+        _Atomic uint64_t batches, extra; /* the operations are their sum, so a batch of one takes one addition */
+    } rows[ML_STATS_ROWS];
 };
 
 struct ml_stats_file {

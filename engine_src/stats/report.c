@@ -75,7 +75,7 @@ static bool merge_file(struct ml_stats_report *report, const struct ml_stats_fil
         row = blank;
         if (!name_row(&row, &file->label, (union ml_stats_key){.word = file->keys[i]})) continue;
         for (uint32_t shard = 0; shard < shards; shard++) {
-            row.count += file->shards[shard].rows[i].count;
+            row.count += file->shards[shard].rows[i].batches + file->shards[shard].rows[i].extra;
             row.batches += file->shards[shard].rows[i].batches;
         }
         if (row.count) merge(report, &row);

@@ -109,7 +109,8 @@ static int find_row(struct ml_stats_file *file, union ml_stats_key key, unsigned
 
 static void add(struct ml_stats *stats, union ml_stats_key key, size_t count) {
     if (!stats) return;
-    unsigned shard = (unsigned)sched_getcpu() % stats->shards;
+    unsigned shard = (unsigned)sched_getcpu();
+    if (shard >= stats->shards) shard %= stats->shards;
     if (!may_touch(stats, shard)) return;
     int row = find_row(stats->file, key, 0, ML_STATS_EXACT_ROWS, EXACT_ROW_TRIES);
     if (row < 0) {
@@ -117,7 +118,8 @@ static void add(struct ml_stats *stats, union ml_stats_key key, size_t count) {
         row = find_row(stats->file, key, ML_STATS_EXACT_ROWS, ML_STATS_SPARE_ROWS, ML_STATS_SPARE_ROWS);
     }
     if (row < 0) return;
-    atomic_fetch_add_explicit(&stats->file->shards[shard].rows[row].count, count, memory_order_relaxed);
+    if (count > 1)
+        atomic_fetch_add_explicit(&stats->file->shards[shard].rows[row].extra, count - 1, memory_order_relaxed);
     atomic_fetch_add_explicit(&stats->file->shards[shard].rows[row].batches, 1, memory_order_relaxed);
 }
 

@@ -76,23 +76,23 @@ static void find_montlane(struct cnf *cnf) {
         }
 }
 
-static CONF *parse(const char *text, OSSL_LIB_CTX *libctx) {
+static CONF *parse(const char *text, size_t length, OSSL_LIB_CTX *libctx) {
     CONF *conf = keep(NCONF_new_ex(libctx, NULL));
-    BIO *in = BIO_new_mem_buf(text, -1);
+    BIO *in = BIO_new_mem_buf(text, (int)length);
     bool parsed = in && NCONF_load_bio(conf, in, NULL) > 0;
     BIO_free(in);
     return parsed ? conf : NULL;
 }
 
-struct cnf cnf_parse(const char *path, const char *text, OSSL_LIB_CTX *libctx) {
+static struct cnf parse_bytes(const char *path, const char *text, size_t length, OSSL_LIB_CTX *libctx) {
     ERR_clear_error();
-    struct cnf cnf = {.path = path, .conf = parse(text, libctx)};
+    struct cnf cnf = {.path = path, .conf = parse(text, length, libctx)};
     if (!cnf.conf) {
         cnf.problem = format("%s, or a file that it includes, does not parse: %s", path, openssl_errors());
         if (strstr(cnf.problem, "\xef\xbb\xbf"))
             cnf.problem = format(
                 "%s. OpenSSL cannot include a file that starts with a byte order mark: save it without", cnf.problem);
-        cnf.conf = parse("", libctx);
+        cnf.conf = parse("", 0, libctx);
         if (!cnf.conf) errx(EXIT_FAILURE, "%s", openssl_errors());
     }
     if (ERR_peek_error()) add_line(&cnf.warnings, format("OpenSSL skips an .include: %s", openssl_errors()));
@@ -101,15 +101,22 @@ struct cnf cnf_parse(const char *path, const char *text, OSSL_LIB_CTX *libctx) {
     return cnf;
 }
 
-struct cnf cnf_read(const char *path, OSSL_LIB_CTX *libctx) {
-    const char *text = read_file(path);
+struct cnf cnf_parse(const char *path, const char *text, OSSL_LIB_CTX *libctx) {
+    return parse_bytes(path, text, strlen(text), libctx);
+}
+
+struct cnf cnf_read(const char *path) {
+    size_t length;
+    const char *text = read_file(path, &length);
     int error = errno;
-    struct cnf cnf = cnf_parse(path, text ? text : "", libctx);
+    struct cnf cnf = parse_bytes(path, text ? text : "", text ? length : 0, NULL);
     if (!text) {
         cnf.absent = error == ENOENT;
         cnf.problem = format("cannot read %s: %s", *path ? path : "the file with an empty name", strerror(error));
     } else if (starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff")) {
         cnf.problem = format("%s is in UTF-16, which OpenSSL does not read: save it as UTF-8", path);
+    } else if (strchr(text, '\r') && !strchr(text, '\n')) {
+        cnf.problem = format("%s ends its lines with CR alone, so OpenSSL reads it as one: save it with LF", path);
     }
     return cnf;
 }

@@ -21,8 +21,8 @@ struct cnf {
 const char *cnf_present_path(void);
 const char *cnf_system_path(void);
 
-/* `libctx` is where cnf_apply() will take effect: NULL for the default context. */
-struct cnf cnf_read(const char *path, OSSL_LIB_CTX *libctx);
+/* cnf_apply() will take effect in the default library context, or in `libctx` if there is one. */
+struct cnf cnf_read(const char *path);
 struct cnf cnf_parse(const char *path, const char *text, OSSL_LIB_CTX *libctx);
 
 /* Loads its providers and policy. Returns NULL, or OpenSSL's complaint.

@@ -13,7 +13,7 @@
 /* One of our own files is replaced, not added to. */
 static const char *default_base(bool system_wide) {
     if (system_wide) return cnf_system_path();
-    struct cnf present = cnf_read(cnf_present_path(), NULL);
+    struct cnf present = cnf_read(cnf_present_path());
     return recipe_wrote(present.path) && recipe_base_of(&present) ? recipe_base_of(&present) : present.path;
 }
 
@@ -25,7 +25,7 @@ static bool reads(const char *path, const char *output) {
     int watcher = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     if (exists && (watcher < 0 || inotify_add_watch(watcher, output, IN_OPEN) < 0))
         err(EXIT_FAILURE, "cannot check whether %s includes the output", path);
-    struct cnf cnf = cnf_read(path, NULL);
+    struct cnf cnf = cnf_read(path);
     struct inotify_event event;
     bool opened = exists && read(watcher, &event, sizeof event) > 0;
     close(watcher);
@@ -59,7 +59,7 @@ static int generate(const struct recipe *recipe, const char *output) {
 }
 
 static int check(const char *file, struct recipe *recipe) {
-    struct cnf with = cnf_read(file ? file : cnf_present_path(), NULL);
+    struct cnf with = cnf_read(file ? file : cnf_present_path());
     if (!file && !with.montlane && (!with.problem || with.absent)) {
         if (!recipe->base) recipe->base = default_base(recipe->system_wide);
         recipe_text(recipe);

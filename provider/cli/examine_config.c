@@ -139,7 +139,7 @@ static void check_provider(struct findings *findings, const struct cnf *cnf, con
 }
 
 void examine_configuration(struct findings *findings) {
-    struct cnf cnf = cnf_read(cnf_present_path(), NULL);
+    struct cnf cnf = cnf_read(cnf_present_path());
     findings->config = cnf.path;
     findings->warnings = cnf.warnings;
     if (cnf.problem) {

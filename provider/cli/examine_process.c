@@ -10,7 +10,7 @@
 
 /* A relative path is the process's, not ours. */
 static struct cnf read_its_config(pid_t pid, const char *path) {
-    return cnf_read(*path == '/' ? path : format("/proc/%d/cwd/%s", pid, path), NULL);
+    return cnf_read(*path == '/' ? path : format("/proc/%d/cwd/%s", pid, path));
 }
 
 static void compare_with_config(struct findings *findings, pid_t pid, const char *loaded_settings) {
@@ -67,7 +67,7 @@ static void explain_absence(struct findings *findings, const struct process *pro
 static void add_workers_counters(struct findings *findings, const struct process *master) {
     struct lines seen = {0};
     add_line(&seen, master->counters_file);
-    const char *text = read_file(format("/proc/%d/task/%d/children", master->pid, master->pid));
+    const char *text = read_file(format("/proc/%d/task/%d/children", master->pid, master->pid), NULL);
     struct lines children = split(text ? text : "", " \n");
     for (size_t i = 0; i < children.count; i++) {
         struct process worker;

@@ -101,7 +101,7 @@ struct lines policy_facts(const struct cnf *cnf) {
         _exit(EXIT_SUCCESS);
     }
     close(ends[1]);
-    const char *text = read_all(ends[0]);
+    const char *text = read_all(ends[0], NULL);
     close(ends[0]);
     waitpid(child, NULL, 0);
     struct lines facts = split(text ? text : "", "\n");

@@ -49,7 +49,7 @@ static bool find_anchor(struct ml_presence_anchor *anchor, int memory, const str
 
 bool process_read(struct process *process, pid_t pid) {
     *process = (struct process){.pid = pid, .counters_file = ""};
-    const char *maps = read_file(format("/proc/%d/maps", pid));
+    const char *maps = read_file(format("/proc/%d/maps", pid), NULL);
     int memory = maps ? open_memory(pid) : -1;
     if (memory < 0) return false;
 

@@ -52,12 +52,12 @@ void recipe_set(struct recipe *recipe, const char *assignment) {
 const char *recipe_base_of(const struct cnf *cnf) { return cnf_value(cnf, "montlane_base", "file"); }
 
 bool recipe_wrote(const char *path) {
-    const char *text = read_file(path);
+    const char *text = read_file(path, NULL);
     return text && starts_with(text, PER_SERVICE_TITLE);
 }
 
 static const char *text_without_drop_in(const char *path) {
-    char *text = read_file(path);
+    char *text = read_file(path, NULL);
     for (char *line = text; line && *line; line += strspn(line, "\n")) {
         size_t length = strcspn(line, "\n");
         if (starts_with(line + strspn(line, " \t"), ".include") &&
@@ -69,7 +69,7 @@ static const char *text_without_drop_in(const char *path) {
 }
 
 struct cnf recipe_read_without_drop_in(const char *path) {
-    struct cnf whole = cnf_read(path, NULL);
+    struct cnf whole = cnf_read(path);
     return whole.problem || !whole.montlane ? whole : cnf_parse(path, text_without_drop_in(path), NULL);
 }
 
@@ -137,7 +137,7 @@ void recipe_require_readable(const struct cnf *base) {
 }
 
 const char *recipe_text(const struct recipe *recipe) {
-    struct cnf base = recipe->system_wide ? recipe_read_without_drop_in(recipe->base) : cnf_read(recipe->base, NULL);
+    struct cnf base = recipe->system_wide ? recipe_read_without_drop_in(recipe->base) : cnf_read(recipe->base);
     recipe_require_readable(&base);
     struct lines before = policy_facts(&base);
     refuse_unless_it_can_serve(&base, &before);

@@ -11,7 +11,7 @@
 #include "provider/cli/recipe.h"
 
 static bool file_holds(const char *path, const char *text) {
-    const char *found = read_file(path);
+    const char *found = read_file(path, NULL);
     return found && strcmp(found, text) == 0;
 }
 

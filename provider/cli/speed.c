@@ -161,7 +161,7 @@ static void start_contexts(struct bench *bench, const struct recipe *recipe) {
     if (!keys) errx(EXIT_FAILURE, "Montlane is inactive: `montlane run -- montlane status` says why");
     EVP_KEYMGMT_free(keys);
 
-    const char *cpus = read_file("/proc/cpuinfo"), *model = cpus ? strstr(cpus, "model name\t: ") : NULL;
+    const char *cpus = read_file("/proc/cpuinfo", NULL), *model = cpus ? strstr(cpus, "model name\t: ") : NULL;
     printf("Montlane %s and OpenSSL %s, one thread%s\n", MONTLANE_VERSION, OpenSSL_version(OPENSSL_VERSION_STRING),
            model ? format(", on %s", split(strchr(model, ':') + 2, "\n").at[0]) : "");
     printf("%-19s %11s %11s %7s  %s\n", "", "stock/s", "Montlane/s", "ratio", "backend");

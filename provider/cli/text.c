@@ -42,10 +42,10 @@ const char *base_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
-char *read_all(int descriptor) {
+char *read_all(int descriptor, size_t *length) {
     char *text = NULL, block[4096];
-    size_t length = 0;
-    FILE *out = open_memstream(&text, &length);
+    size_t unwanted;
+    FILE *out = open_memstream(&text, length ? length : &unwanted);
     if (!out) return NULL;
     ssize_t got;
     while ((got = read(descriptor, block, sizeof block)) > 0 && ftell(out) < MOST_FILE_BYTES)
@@ -57,10 +57,10 @@ char *read_all(int descriptor) {
     return got == 0 ? text : NULL;
 }
 
-char *read_file(const char *path) {
+char *read_file(const char *path, size_t *length) {
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0) return NULL;
-    char *text = read_all(file);
+    char *text = read_all(file, length);
     close(file);
     return text;
 }

@@ -15,9 +15,9 @@ bool starts_with(const char *text, const char *start);
 /* The part after the last slash. */
 const char *base_name(const char *path);
 
-/* Everything up to the end of a descriptor or a file, or NULL with errno set. */
-char *read_all(int descriptor);
-char *read_file(const char *path);
+/* Everything up to the end of a descriptor or a file, or NULL with errno set. `length` may be NULL. */
+char *read_all(int descriptor, size_t *length);
+char *read_file(const char *path, size_t *length);
 
 /* Replaces a file in one step, readable by all. Returns false with errno set. */
 bool write_file(const char *path, const char *text);

@@ -31,9 +31,17 @@ static int (*const initialisers[])(EVP_PKEY_CTX *) = {
 
 static void prepare(struct workload *work, enum action action, EVP_PKEY *key, OSSL_LIB_CTX *libctx) {
     EVP_PKEY *own = copy_into(libctx, key);
-    *work = (struct workload){.action = action, .context = EVP_PKEY_CTX_new_from_pkey(libctx, own, NULL)};
+    /* Keys are generated from names, as TLS does it: a template key would bring its own provider. */
+    *work = (struct workload){.action = action,
+                              .context = action == GENERATE
+                                             ? EVP_PKEY_CTX_new_from_name(libctx, EVP_PKEY_get0_type_name(key), NULL)
+                                             : EVP_PKEY_CTX_new_from_pkey(libctx, own, NULL)};
     must(work->context && initialisers[action](work->context) > 0);
     if (action == DERIVE) must(EVP_PKEY_derive_set_peer(work->context, own) > 0);
+    char group[32];
+    if (action == GENERATE && EVP_PKEY_is_a(key, "EC"))
+        must(EVP_PKEY_get_group_name(key, group, sizeof group, NULL) &&
+             EVP_PKEY_CTX_set_group_name(work->context, group) > 0);
     EVP_PKEY_free(own);
 }
 

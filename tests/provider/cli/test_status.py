@@ -45,6 +45,11 @@ def test_files_that_openssl_does_not_read(tmp_path):
     assert "No such file" in status(tmp_path / "absent.cnf")["problems"][0]
     (tmp_path / "wide.cnf").write_text(BY_HAND, encoding="utf-16")
     assert "UTF-16" in status(tmp_path / "wide.cnf")["problems"][0]
+    assert "CR alone" in status(write(tmp_path / "mac.cnf", BY_HAND.replace("\n", "\r")))["problems"][0]
+
+
+def test_it_reads_past_a_nul_as_openssl_does(tmp_path):
+    assert status(write(tmp_path / "openssl.cnf", BY_HAND + "# a\0\n\nbackend = portable\n"))["backend"] == "portable"
 
 
 @pytest.mark.parametrize(
