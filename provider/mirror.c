@@ -7,10 +7,6 @@
 
 #include "provider/params.h"
 
-#pragma weak ml_family_rsa
-#pragma weak ml_family_ec
-#pragma weak ml_family_x25519
-#pragma weak ml_family_dh
 static const struct ml_family *const families[] = {&ml_family_rsa, &ml_family_ec, &ml_family_x25519, &ml_family_dh};
 
 static const int operations[] = {OSSL_OP_KEYMGMT, OSSL_OP_ENCODER, OSSL_OP_SIGNATURE, OSSL_OP_ASYM_CIPHER,
@@ -40,7 +36,7 @@ static bool matches(const OSSL_ALGORITHM *algorithm, const struct ml_algorithm *
 
 static const struct ml_algorithm *find_wish(int operation, const OSSL_ALGORITHM *algorithm) {
     for (size_t i = 0; i < ML_COUNT(families); i++)
-        for (const struct ml_algorithm *wish = families[i] ? families[i]->algorithms : NULL; wish && wish->name; wish++)
+        for (const struct ml_algorithm *wish = families[i]->algorithms; wish->name; wish++)
             if (wish->operation == operation && matches(algorithm, wish)) return wish;
     return NULL;
 }
@@ -115,14 +111,13 @@ bool ml_mirror_prepare(struct ml_provider *provider) {
     tried = true;
     bool ready = built;
     pthread_mutex_unlock(&lock);
-    for (size_t i = 0; ready && i < ML_COUNT(families); i++)
-        ready = !families[i] || prepare_family(families[i], provider);
+    for (size_t i = 0; ready && i < ML_COUNT(families); i++) ready = prepare_family(families[i], provider);
     return ready;
 }
 
 void ml_mirror_release(struct ml_provider *provider) {
     for (size_t i = 0; i < ML_COUNT(families); i++)
-        if (families[i] && families[i]->release) families[i]->release(provider);
+        if (families[i]->release) families[i]->release(provider);
 }
 
 const OSSL_ALGORITHM *ml_mirror_algorithms(int operation) {
@@ -138,7 +133,7 @@ struct listener {
 
 static bool is_our_group(const char *key_type) {
     for (size_t i = 0; i < ML_COUNT(families); i++)
-        for (size_t j = 0; families[i] && j < ML_COUNT(families[i]->tls_groups); j++)
+        for (size_t j = 0; j < ML_COUNT(families[i]->tls_groups); j++)
             if (families[i]->tls_groups[j] && strcmp(families[i]->tls_groups[j], key_type) == 0) return true;
     return false;
 }

@@ -1,6 +1,7 @@
 #include "provider/async/pause.h"
 
 #include <openssl/asn1.h>
+#include <openssl/err.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -10,17 +11,19 @@
 
 /* Also the key of our entry in a wait context. */
 static atomic_uint abandoned_jobs;
-static _Thread_local bool signs_certificate;
+static _Thread_local bool skips_pause;
 
 bool ml_too_many_jobs_abandoned(void) { return abandoned_jobs >= ML_MOST_ABANDONED_JOBS; }
 
+void ml_skip_next_pause(void) { skips_pause = true; }
+
 void ml_note_message_to_sign(const unsigned char *message, size_t length) {
     enum { SEQUENCE = V_ASN1_CONSTRUCTED | V_ASN1_SEQUENCE, LONG_FORM = 0x80 };
-    signs_certificate = false;
+    skips_pause = false;
     if (length < 2 || message[0] != SEQUENCE) return;
     size_t header = 2 + (message[1] & LONG_FORM ? message[1] - LONG_FORM : 0), body = header == 2 ? message[1] : 0;
     for (size_t i = 2; i < header && i < length; i++) body = body << 8 | message[i];
-    signs_certificate = header <= length && body == length - header;
+    skips_pause = header <= length && body == length - header;
 }
 
 /* The host frees the wait context. If a request is still on the ticket, its job will never be resumed. */
@@ -94,8 +97,10 @@ static bool gains_from_company(const struct ml_provider *provider, const struct 
 enum ml_status ml_provider_run(const struct ml_provider *provider, struct ml_request *request) {
     ASYNC_JOB *job = ASYNC_get_current_job();
     if (!job) return ml_run_one(&provider->engine, request);
-    bool may_pause = provider->batching && !signs_certificate && !ml_too_many_jobs_abandoned();
-    signs_certificate = false;
+    /* Jobs share the thread's error queue. One left there would be another job's to clear, and make SSL_get_error()
+     * take the pause for a failure. */
+    bool may_pause = provider->batching && !skips_pause && !ml_too_many_jobs_abandoned() && !ERR_peek_error();
+    skips_pause = false;
     if (may_pause && gains_from_company(provider, request) &&
         run_after_pause(provider, request, ASYNC_get_wait_ctx(job)))
         return request->status;

@@ -11,8 +11,11 @@
 enum { ML_MOST_ABANDONED_JOBS = 1024 };
 bool ml_too_many_jobs_abandoned(void);
 
-/* Shows the message that this thread is about to sign. A whole DER sequence is a certificate or the like, which HAProxy
- * signs under a lock that its other jobs spin on, so that signature will not pause. */
+/* This thread's next request will not pause. It is for what HAProxy may do while it generates a certificate, under a
+ * lock that its other jobs spin on. */
+void ml_skip_next_pause(void);
+
+/* Shows the message that this thread is about to sign. A whole DER sequence, such as a certificate, skips its pause. */
 void ml_note_message_to_sign(const unsigned char *message, size_t length);
 
 #endif

@@ -5,6 +5,7 @@
 #include <openssl/params.h>
 #include <pthread.h>
 
+#include "provider/async/pause.h"
 #include "provider/dh/power.h"
 #include "provider/generator.h"
 
@@ -126,7 +127,8 @@ static void *generate(void *genctx, OSSL_CALLBACK *progress, void *argument) {
     if (dh) DH_set_length(dh, ML_MAX(generator->private_bits, 0));
     DH *maker = dh && has_stock_method(dh) ? duplicate(dh, OSSL_KEYMGMT_SELECT_ALL) : NULL;
     if (maker) {
-        ml_dh_attach(maker, provider);
+        /* Generating a key is also how programs get a named group's parameters, when they set up a TLS context. */
+        if (ml_dh_attach(maker, provider) && !generator->template) ml_skip_next_pause();
         dh = fill_from(maker, dh);
         DH_free(maker);
         return dh;

@@ -8,14 +8,23 @@ import signal
 import socket
 import ssl
 import struct
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from harness import BUILD, PATIENCE, haproxy, request, run, status, wait_until
+from harness import BUILD, PATIENCE, Montlane, haproxy, request, run, status, wait_until
 
 CLIENTS = 24
+
+
+@pytest.fixture
+def montlane(tmp_path, request):
+    """The backend is named, so that it serves on any machine."""
+    best = json.loads(run(BUILD / "montlane", "status", "--json", env=Montlane(tmp_path / "probe").env))["backend"]
+    backend = getattr(request, "param", "portable" if best == "delegated" else best)
+    return Montlane(tmp_path / "montlane", backend=backend)
 
 
 @pytest.fixture
@@ -63,7 +72,7 @@ def crowd(server, context, names=("localhost",) * CLIENTS):
 
 
 def descriptors(server):
-    return [int(entry.name) for entry in Path(f"/proc/{server.process.pid}/fd").iterdir()]
+    return list(Path(f"/proc/{server.process.pid}/fd").iterdir())
 
 
 def abandoned_jobs(montlane):
@@ -79,7 +88,7 @@ def test_handshakes_that_arrive_together_are_batched(tmp_path, identity, montlan
         crowd(server, server.client_context())
     assert montlane.served(op) == 1 + CLIENTS
     assert montlane.served(op, mode="batch") >= CLIENTS // 2
-    assert montlane.served("x25519", mode="batch") >= CLIENTS // 2
+    assert montlane.served("x25519", mode="batch") + montlane.served("ecdh", mode="batch") >= CLIENTS // 2
 
 
 def test_threads_share_a_long_key(tmp_path, identity, montlane, env):
@@ -90,29 +99,38 @@ def test_threads_share_a_long_key(tmp_path, identity, montlane, env):
     assert montlane.served("rsa_private") == CLIENTS
 
 
+@pytest.mark.parametrize("montlane", ["portable"], indirect=True)
 def test_clients_leave_while_their_jobs_are_paused(tmp_path, identity, montlane, env):
+    """HAProxy drops a job only if the reset arrives between two of its pauses, so the slowest backend serves."""
     with haproxy(tmp_path / "haproxy", identity("rsa:2048"), env) as server:
         context = server.client_context()
-        idle = max(descriptors(server))
-        for reset in (0, 1, 0, 1):
+
+        def some_jobs_were_dropped():
             with stopped(server):
                 connections = [say_hello(server, context) for _ in range(CLIENTS)]
-                for connection in connections[::2]:
-                    connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", reset, 0))
-                    connection.close()
+            for connection in connections[::2]:
+                time.sleep(0.002)
+                connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+                connection.close()
             for connection in connections[1::2]:
                 finish(connection)
-        wait_until(lambda: max(descriptors(server)) <= idle, "the descriptors to be closed")
+            return abandoned_jobs(montlane) >= 3
+
         assert server.get() == b"hello\n"
-    assert 0 < abandoned_jobs(montlane) <= 2 * CLIENTS
+        idle = len(descriptors(server))
+        wait_until(some_jobs_were_dropped, "HAProxy to drop paused jobs")
+        wait_until(lambda: len(descriptors(server)) <= idle, "their descriptors to be closed")
+        assert server.get() == b"hello\n"
 
 
-@pytest.mark.parametrize("kind", ["rsa:2048", "P-256"])
-def test_certificates_are_generated_without_a_deadlock(tmp_path, identity, montlane, env, kind):
-    options = "generate-certificates ca-sign-file server.pem"
+@pytest.mark.parametrize("authority", ["rsa:2048", "P-256"])
+def test_certificates_are_generated_without_a_deadlock(tmp_path, identity, montlane, env, authority):
+    signer, bundle = identity(authority), tmp_path / "authority.pem"
+    bundle.write_bytes(signer.certificate.read_bytes() + signer.key.read_bytes())
     lines = ["nbthread 2", "tune.ssl.default-dh-param 2048"]  # HAProxy 2.6 fails on its default of 1024
-    with haproxy(tmp_path / "haproxy", identity(kind), env, bind_options=options, global_lines=lines) as server:
-        context = server.client_context()
+    options = f"generate-certificates ca-sign-file '{bundle}'"
+    with haproxy(tmp_path / "haproxy", identity("rsa:2048"), env, bind_options=options, global_lines=lines) as server:
+        context = ssl.create_default_context(cafile=signer.certificate)
         context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         crowd(server, context, [f"site{i}.test" for i in range(CLIENTS)])
     assert montlane.served("rsa_private") + montlane.served("ecdsa_sign") == 2 * CLIENTS

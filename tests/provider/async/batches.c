@@ -140,6 +140,7 @@ static void curves_are_batched(void **state) {
         jobs[i].message[0] = i % 3 ? 'm' : 'M';
     }
     jobs_run(jobs, JOBS);
+    ERR_clear_error();
     for (size_t i = 0; i < JOBS; i++) assert_int_equal(jobs[i].result, i % 3 != 0);
     assert_int_equal(COUNTED(pair->counts, .op = "ecdsa_sign", .mode = "batch"), JOBS);
     assert_int_equal(COUNTED(pair->counts, .op = "ecdsa_verify", .mode = "batch"), JOBS);
@@ -187,6 +188,14 @@ static int sign_with_pausing_blocked(struct job *job) {
     return result;
 }
 
+static int sign_with_an_error_pending(struct job *job) {
+    ERR_set_mark();
+    ERR_raise(ERR_LIB_USER, 1);
+    int result = work_sign(job);
+    ERR_pop_to_mark();
+    return result;
+}
+
 static void jobs_that_cannot_pause_are_served_at_once(void **state) {
     (void)state;
     struct job *jobs = jobs_new(4, pair->montlane, key);
@@ -198,6 +207,8 @@ static void jobs_that_cannot_pause_are_served_at_once(void **state) {
     assert_served_without_a_pause(pair, &jobs[2]);
     assert_true(job_step(&jobs[1]));
     jobs[3].work = sign_with_pausing_blocked;
+    assert_served_without_a_pause(pair, &jobs[3]);
+    jobs[3].work = sign_with_an_error_pending;
     assert_served_without_a_pause(pair, &jobs[3]);
     for (size_t i = 0; i < 4; i++) assert_job_signed(&jobs[i]);
     jobs[0].wait = own[0], jobs[2].wait = own[1];
@@ -254,6 +265,19 @@ static void a_certificate_is_signed_without_a_pause(void **state) {
     EVP_PKEY_free(signers[1]);
 }
 
+static int generate_by_group_name(struct job *job) {
+    return (job->key = evp_generate(job->libctx, "DH", "ffdhe2048")) != NULL;
+}
+
+static void a_named_group_is_set_up_without_a_pause(void **state) {
+    (void)state;
+    struct job *job = jobs_new(1, pair->montlane, NULL);
+    job->work = generate_by_group_name;
+    assert_served_without_a_pause(pair, job);
+    EVP_PKEY_free(job->key);
+    jobs_free(job, 1);
+}
+
 static int count_call(void *calls) { return ++*(int *)calls; }
 
 static void a_host_with_a_callback_is_called(void **state) {
@@ -281,6 +305,7 @@ int main(void) {
         cmocka_unit_test(batching_can_be_switched_off),
         cmocka_unit_test(a_job_with_no_descriptor_is_served_at_once),
         cmocka_unit_test(a_certificate_is_signed_without_a_pause),
+        cmocka_unit_test(a_named_group_is_set_up_without_a_pause),
         cmocka_unit_test(a_host_with_a_callback_is_called),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

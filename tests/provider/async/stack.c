@@ -38,8 +38,8 @@ static void try_in_jobs(void *argument) {
     const struct trial *trial = argument;
     struct pair *pair = pair_new(trial->settings);
     struct seeded_rsa numbers = trial->bits ? rsa_from_rfc_primes(trial->bits) : (struct seeded_rsa){0};
-    EVP_PKEY *key =
-        trial->bits ? evp_rsa_new(pair->montlane, "RSA", &numbers) : evp_generate(NULL, trial->type, trial->group);
+    EVP_PKEY *key = trial->bits ? evp_rsa_new(pair->montlane, "RSA", &numbers)
+                                : evp_generate(pair->montlane, trial->type, trial->group);
     struct job *jobs = jobs_new(trial->jobs, pair->montlane, key);
     if (EVP_PKEY_can_sign(key)) {
         assert_fits(jobs, trial->jobs, work_sign);
