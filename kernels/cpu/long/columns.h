@@ -47,14 +47,14 @@ ML_INLINE int64_t round_fraction(const ml_column *columns) {
 static void settle(ml_limb *r, const ml_column *columns, int length, unsigned how) {
     const uint64_t centre = FORM_SIGNED ? BASE / 2 : 0;
     const bool lends = FORM_SIGNED || how & ML_SETTLE_SIGNED;
-    const uint64_t bias = FORM_SIGNED ? SIGN + centre : lends ? SIGN - SIGN_CARRY : 0;
+    const uint64_t bias = FORM_SIGNED ? SIGN : lends ? SIGN - SIGN_CARRY : 0;
     const uint64_t excess = FORM_SIGNED ? SIGN_CARRY : 0;
     const int count = length / LANES;
 
     uvec rounded = {how & ML_SETTLE_ROUNDED ? (uint64_t)round_fraction(columns) : 0};
     uvec first_carries = {0}, carries = (uvec){0} + (lends ? SIGN_CARRY : 0), limbs = {0};
     for (int i = 0; i < count; i++) {
-        uvec x = ((const uvec *)columns)[i] + rounded, below = carries;
+        uvec x = ((const uvec *)columns)[i] + centre + rounded, below = carries;
         rounded = (uvec){0};
         if (CARRIES == 2) x = relax_step(&first_carries, x);
         x += bias;
@@ -80,9 +80,11 @@ ML_INLINE void pick_vectors(vec *r, const vec *table, int count, int stride, uns
     ivec entry = {0};
     for (unsigned e = 0; e < entries; e++, entry += 1, table += stride) {
         lane_mask match = lanes_equal(entry, wanted);
-        ML_EACH (i, count) found[i] = vec_select(match, table[i], found[i]);
+        ML_EACH (i, 8)
+            if (i < count) found[i] = (vec)lanes_or_where((ivec)found[i], match, (ivec)table[i]);
     }
-    ML_EACH (i, count) r[i] = found[i];
+    ML_EACH (i, 8)
+        if (i < count) r[i] = found[i];
 }
 
 static void pick(ml_limb *r, const ml_limb *table, int length, int stride, unsigned entries, unsigned index) {

@@ -16,9 +16,9 @@ static vec add_halves(vec *r, const vec *a, int low, int high) {
 
 /* Adds what the carries c and d bring to (a + c * top) * (b + d * top), from `top` up. */
 static void add_carried(uvec *sum, const vec *a, vec c, const vec *b, vec d, int length) {
-    uvec high = {0};
+    uvec high = high_bits(open_column());
     for (int i = 0; i <= length; i++) {
-        column both = column_start((vec){0}, RADIX);
+        column both = open_column();
         if (i < length) column_add(&both, a[i], d);
         column_add(&both, i < length ? b[i] : vec_keep(d, lane_numbers() == 0), c);
         close_column(&sum[i], &high, both);

@@ -7,113 +7,103 @@
 #ifndef KERNELS_CPU_LONG_SCHOOLBOOK_H
 #define KERNELS_CPU_LONG_SCHOOLBOOK_H
 
-#include "kernels/cpu/long/columns.h"
+#include "kernels/cpu/long/strip.h"
 
-struct window {
-    column open[ROWS];
-    uvec high; /* of the sum that closed last: its top lane belongs to the next */
-};
-
-ML_INLINE void close_column(uvec *sum, uvec *high, column closing) {
-    uvec below = *high;
-    *high = (uvec)vec_to_integers(column_high(closing, RADIX));
-    *sum += (uvec)vec_to_integers(column_low(closing)) + up_one(below, *high);
-}
-
-ML_INLINE void slide(struct window *window) {
-    ML_EACH (c, ROWS - 1) window->open[c] = window->open[c + 1];
-    window->open[ROWS - 1] = column_start((vec){0}, RADIX);
-}
+/* Makes the compiler forget where a pointer leads, so that it loads at each use and hoists nothing. */
+#define FORGET(pointer) __asm__ volatile("" : "+r"(pointer))
 
 ML_INLINE vec vec_keep(vec x, ivec mask) { return (vec)((ivec)x & mask); }
 
-/* Left to itself, a compiler starts every product of a step at once, and spills them. */
-ML_INLINE void add_in_order(column *sum, vec a, vec b) {
-    column_add(sum, a, b);
-    LANES_PIN(sum->low);
-#ifndef FORM_MUL32
-    LANES_PIN(sum->high);
-#endif
-}
-
-ML_INLINE void step_all_rows(struct window *window, vec below, vec here, const limb *b) {
+/* One step for the rows from `first` on, `count` of them. */
+ML_INLINE void step_rows(column open[], vec below, vec here, const struct rows *rows, const struct rows *again,
+                         int first, int count) {
     ML_EACH (s, LANES) {
-        vec shifted = vec_shift(below, here, s);
-        ML_EACH (c, ROWS) add_in_order(&window->open[c], shifted, vec_broadcast(b + c * LANES + s, 1));
+        const vec shifted = vec_shift(below, here, s);
+        ML_EACH (c, ROWS)
+            if (c >= first && c < first + count) add_row_limb(&open[c], shifted, rows, again, c * LANES + s);
     }
-}
-
-ML_INLINE void step_row(column *sum, vec below, vec here, const limb *b) {
-    ML_EACH (s, LANES) add_in_order(sum, vec_shift(below, here, s), vec_broadcast(b + s, 1));
 }
 
 /* A row of a square where it crosses the diagonal, `past` vectors after its own. A limb before the row's is left to
  * the mirrored product, the row's own counts once, and later ones count twice. */
-ML_INLINE void step_diagonal(column *sum, vec below, vec here, const limb *b, int past) {
-    ML_EACH (s, (1 + past) * LANES / 2) {
+ML_INLINE void step_diagonal(column *sum, vec below, vec here, const vec *row, int past) {
+    ML_EACH (s, LANES) {
+        if (!past && 2 * s >= LANES) continue;
         const ivec ahead = lane_numbers() + (past * LANES - 2 * s);
-        vec shifted = vec_shift(below, here, s);
-        add_in_order(sum, vec_keep(shifted, ahead >= 0) + vec_keep(shifted, ahead > 0), vec_broadcast(b + s, 1));
+        const vec shifted = vec_shift(below, here, s);
+        column_add(sum, vec_keep(shifted, ahead >= 0) + vec_keep(shifted, ahead > 0),
+                   vec_broadcast((const limb *)row + s, 1));
+        pin(sum);
     }
 }
 
-/* Adds vectors [from, to) of a * b to the sum, for a b of `rows` vectors. For a square, b is the start of a. */
-ML_INLINE void strip(uvec *sum, const vec *a, int length, const limb *b, int rows, int from, int to, bool twice,
-                     bool square) {
-    const ivec doubling = (ivec){0} - (twice || square);
-    const int first = ML_MAX(0, from - rows + 1), end = ML_MIN(length + 1, to);
-    const int full_end = rows < ROWS ? 0 : ML_MIN(length, to - ROWS + 1);
-    const int full_start = square ? ML_MAX(from, ROWS + 1) : from;
-    struct window window = {.high = {0}};
-    ML_EACH (c, ROWS) window.open[c] = column_start((vec){0}, RADIX);
+/* Carrying the sum through the loop keeps clang from turning it into a call of memmove. */
+ML_INLINE void slide(column open[]) {
+    column entering = open_column();
+    ML_EACH (c, ROWS) {
+        const column leaving = open[ROWS - 1 - c];
+        open[ROWS - 1 - c] = entering;
+        entering = leaving;
+    }
+}
 
-    int m = first;
+/* Adds vectors [from, to) of a * b to the sum, for a b of `count` vectors. For a square, b is the start of a. */
+ML_INLINE void strip(uvec *sum, const vec *a, int length, const vec *b, int count, int from, int to, bool twice,
+                     bool square) {
+    const int end = ML_MIN(length + 1, to), last = ML_MIN(length + count, to);
+    const int full_start = square ? ML_MAX(from, ROWS + 1) : from,
+              full_end = count < ROWS ? 0 : ML_MIN(length, to - ROWS + 1);
+    struct rows prepared;
+    const struct rows *rows = &prepared, *again = &prepared;
+    for (int c = 0; c < count; c++) set_row(&prepared, c, b[c] + vec_keep(b[c], (ivec){0} - (twice || square)));
+    column open[ROWS];
+    ML_EACH (c, ROWS) open[c] = open_column();
+    uvec high = high_bits(open_column());
+
+    int m = ML_MAX(0, from - count + 1);
+    vec below = m ? a[m - 1] : (vec){0};
     for (; m < end; m++) {
         if (m >= full_start && m < full_end) {
-            vec below = m ? a[m - 1] : (vec){0};
-            below += vec_keep(below, doubling);
-            for (; m < full_end; m++) {
-                vec here = a[m] + vec_keep(a[m], doubling);
-                __asm__ volatile("" : "+r"(b)); /* or the broadcasts are hoisted, and spilled */
-                step_all_rows(&window, below, here, b);
-                close_column(&sum[m], &window.high, window.open[0]);
-                slide(&window);
-                below = here;
+            for (; m < full_end; below = a[m++]) {
+                FORGET(rows);
+                FORGET(again);
+                step_rows(open, below, a[m], rows, again, 0, ROWS);
+                close_column(&sum[m], &high, open[0]);
+                slide(open);
             }
             if (m == end) break;
         }
-        const vec below = m ? a[m - 1] : (vec){0}, here = m < length ? a[m] : (vec){0};
-        const vec scaled_below = below + vec_keep(below, doubling), scaled_here = here + vec_keep(here, doubling);
-        __asm__ volatile("" : "+r"(b));
+        const vec here = m < length ? a[m] : (vec){0};
+        FORGET(rows);
+        FORGET(again);
         ML_EACH (c, ROWS) {
-            if (c >= rows || m + c < from || m + c >= to) continue;
+            if (c >= count || m + c < from || m + c >= to) continue;
             if (!square || m > c + 1)
-                step_row(&window.open[c], scaled_below, scaled_here, b + c * LANES);
+                step_rows(open, below, here, rows, again, c, 1);
             else if (m == c + 1)
-                step_diagonal(&window.open[c], below, here, b + c * LANES, 1);
+                step_diagonal(&open[c], below, here, b + c, 1);
             else if (m == c)
-                step_diagonal(&window.open[c], below, here, b + c * LANES, 0);
+                step_diagonal(&open[c], below, here, b + c, 0);
         }
-        if (m >= from) close_column(&sum[m], &window.high, window.open[0]);
-        slide(&window);
+        if (m >= from) close_column(&sum[m], &high, open[0]);
+        slide(open);
+        below = here;
     }
-    const int last = ML_MIN(length + rows, to);
     ML_EACH (c, ROWS - 1)
-        if (m + c >= from && m + c < last) close_column(&sum[m + c], &window.high, window.open[c]);
-    if (to < length + rows) sum[to] += up_one(window.high, (uvec){0});
+        if (m + c >= from && m + c < last) close_column(&sum[m + c], &high, open[c]);
+    if (to < length + count) close_column(&sum[to], &high, open_column());
 }
 
 static ML_NOINLINE void schoolbook_product(uvec *sum, const vec *a, int a_length, const vec *b, int b_length, int from,
                                            int to, bool twice) {
     for (int row = ML_MAX(0, from - a_length); row < b_length && row < to; row += ROWS)
-        strip(sum + row, a, a_length, (const limb *)(b + row), ML_MIN(ROWS, b_length - row), from - row, to - row,
-              twice, false);
+        strip(sum + row, a, a_length, b + row, ML_MIN(ROWS, b_length - row), from - row, to - row, twice, false);
 }
 
 static ML_NOINLINE void schoolbook_square(uvec *sum, const vec *a, int length, int from, int to) {
     for (int row = ML_MAX(0, from - length); row < length && 2 * row < to; row += ROWS)
-        strip(sum + 2 * row, a + row, length - row, (const limb *)(a + row), ML_MIN(ROWS, length - row), from - 2 * row,
-              to - 2 * row, false, true);
+        strip(sum + 2 * row, a + row, length - row, a + row, ML_MIN(ROWS, length - row), from - 2 * row, to - 2 * row,
+              false, true);
 }
 
 #endif
