@@ -1,1 +1,3 @@
-foreach(name batches abandoned stack) montlane_provider_test(provider_async_${name} ${name}.c jobs.c) endforeach()
+foreach(name batches abandoned stack)
+  montlane_provider_test(provider_async_${name} ${name}.c jobs.c)
+endforeach()
