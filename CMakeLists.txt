@@ -6,6 +6,7 @@ option(MONTLANE_TESTS "Build the tests (needs CMocka)" OFF)
 option(MONTLANE_BENCH "Build the benchmarks" OFF)
 option(MONTLANE_WERROR "Treat warnings as errors" OFF)
 option(MONTLANE_CHECKED "Assert limb and accumulator bounds at run time" OFF)
+option(MONTLANE_TAINT "Mark secrets as undefined, for Valgrind or MemorySanitizer" OFF)
 set(MONTLANE_SANITIZE "" CACHE STRING "Sanitizers, as given to -fsanitize=")
 
 include(GNUInstallDirs)

@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "kernels/taint.h"
+
 /* Numbers cross the contract as arrays of words, least significant first. */
 typedef uint64_t ml_word;
 __extension__ typedef unsigned __int128 ml_dword;
@@ -43,16 +45,28 @@ enum { ML_ALIGN = 64 };
     for (int i = 0; i < (int)(count); i++) /* NOLINT(bugprone-macro-parentheses) */
 
 /* A bound that only a checking build (ML_CHECKED) enforces. It may read secrets. */
-#ifdef ML_CHECKED
+#if defined(ML_CHECKED) && !defined(ML_TAINT)
 #include <assert.h>
 #define ML_CHECK(condition) assert(condition)
 #else
 #define ML_CHECK(condition) ((void)0)
 #endif
 
-/* Hides a value from the optimiser, so that a mask made from it cannot be turned back into a branch. */
+/* MemorySanitizer cannot follow a secret through inline assembly, so there each use of it gives way to plain C.
+ * ML_OPAQUE hides a value, in a register of the constraint's kind, from the optimiser. ML_PIN also keeps its place. */
+#ifdef ML_TAINT_BY_SANITIZER
+#define ML_ASSEMBLY 0
+#define ML_OPAQUE(constraint, x) ((void)(x))
+#define ML_PIN(constraint, x) ((void)(x))
+#else
+#define ML_ASSEMBLY 1
+#define ML_OPAQUE(constraint, x) __asm__("" : constraint(x))       /* NOLINT(bugprone-macro-parentheses) */
+#define ML_PIN(constraint, x) __asm__ volatile("" : constraint(x)) /* NOLINT(bugprone-macro-parentheses) */
+#endif
+
+/* Keeps a mask made from x from being turned back into a branch. */
 static inline ml_word ml_barrier(ml_word x) {
-    __asm__("" : "+r"(x));
+    ML_OPAQUE("+r", x);
     return x;
 }
 
@@ -65,7 +79,5 @@ static inline void ml_wipe(void *memory, size_t bytes) {
     memset(memory, 0, bytes);
     __asm__ volatile("" : : "r"(memory) : "memory");
 }
-
-#include "kernels/taint.h"
 
 #endif

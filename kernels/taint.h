@@ -8,6 +8,7 @@
 #if defined(ML_TAINT) && defined(__has_feature)
 #if __has_feature(memory_sanitizer)
 #include <sanitizer/msan_interface.h>
+#define ML_TAINT_BY_SANITIZER
 #define ML_TAINT_SET __msan_poison
 #define ML_TAINT_CLEAR __msan_unpoison
 #endif

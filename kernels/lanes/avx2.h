@@ -9,7 +9,7 @@
 #define LANES_HAVE_FMA 1
 #include "kernels/lanes/types.h"
 
-#define LANES_PIN(x) __asm__ volatile("" : "+x"(x))
+#define LANES_PIN(x) ML_PIN("+x", x)
 
 typedef ivec lane_mask;
 
@@ -45,6 +45,7 @@ ML_INLINE dvec lanes_fma(dvec a, dvec b, dvec c) { return _mm256_fmadd_pd(a, b, 
 
 /* Written in C, the compilers interleave neighbouring steps until they run out of registers. */
 ML_INLINE void lanes_fma_split(dvec *high, dvec *low, dvec a, dvec b) {
+#if ML_ASSEMBLY
     dvec lost;
     __asm__("vmovapd %[high], %[lost]\n\t"
             "vfmadd231pd %[a], %[b], %[high]\n\t"
@@ -53,6 +54,11 @@ ML_INLINE void lanes_fma_split(dvec *high, dvec *low, dvec a, dvec b) {
             "vaddpd %[lost], %[low], %[low]"
             : [lost] "=&x"(lost), [high] "+&x"(*high), [low] "+x"(*low)
             : [a] "xm"(a), [b] "x"(b));
+#else
+    dvec rounded = lanes_fma(a, b, *high);
+    *low += lanes_fma(a, b, *high - rounded);
+    *high = rounded;
+#endif
 }
 
 #endif

@@ -9,7 +9,7 @@
 #define LANES_HAVE_IFMA 1
 #include "kernels/lanes/types.h"
 
-#define LANES_PIN(x) __asm__ volatile("" : "+v"(x))
+#define LANES_PIN(x) ML_PIN("+v", x)
 
 typedef __mmask8 lane_mask;
 
@@ -29,7 +29,7 @@ ML_INLINE lane_mask lanes_equal(ivec a, ivec b) { return _mm512_cmpeq_epi64_mask
 
 /* `yes` is pinned in a register: a masked load could skip the memory that a secret mask leaves out. */
 ML_INLINE ivec lanes_select(lane_mask mask, ivec yes, ivec no) {
-    __asm__("" : "+v"(yes));
+    ML_OPAQUE("+v", yes);
     return (ivec)_mm512_mask_mov_epi64((__m512i)no, mask, (__m512i)yes);
 }
 
