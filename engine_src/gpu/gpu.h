@@ -9,14 +9,14 @@
 enum { ML_GPU_POWER_BATCH = 2048, ML_GPU_CURVE_BATCH = 8192 };
 
 /* result = scalar * (x, y). Each is ML_WORDS(bits) plain words: the scalar in [0, n), the point on the curve.
- * A zero scalar gives (0, 0). The result may be the point. */
+ * A zero scalar gives (0, 0). */
 struct ml_gpu_multiple {
     const ml_word *scalar, *x, *y;
     ml_word *result_x, *result_y;
 };
 
 /* Computes the multiples on the NIST curve of `bits` bits, in constant time. The caller checks them against the curve.
- * Returns ML_OK; or, with nothing written, ML_NO_MEMORY or ML_DELEGATE if the CPU must do the work. */
+ * Returns ML_OK; ML_NO_MEMORY; or ML_DELEGATE if the CPU must do the work, with some results perhaps written. */
 enum ml_status ml_gpu_multiply(const struct ml_engine *engine, unsigned bits, const struct ml_gpu_multiple multiples[],
                                size_t count);
 

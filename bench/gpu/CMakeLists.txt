@@ -1,0 +1,5 @@
+add_library(gpu_rig STATIC rig.c)
+target_link_libraries(gpu_rig PUBLIC bench_support)
+
+montlane_bench(gpu_kernels kernels.c)
+target_link_libraries(bench_gpu_kernels PRIVATE gpu_rig)

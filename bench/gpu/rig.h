@@ -1,0 +1,23 @@
+/* Builds one kernel outside the engine, checks it against OpenSSL and times it, transfers included. */
+#ifndef BENCH_GPU_RIG_H
+#define BENCH_GPU_RIG_H
+
+#include "engine_src/gpu/kernel.h"
+
+struct rig {
+    const struct ml_gpu_driver *driver;
+    struct ml_gpu_device *device;
+    struct ml_gpu_traits traits;
+};
+
+/* Opens the first GPU, or else the first device, and says which. */
+struct rig rig_open(void);
+
+/* A kernel not yet built, from a name such as "power:1024:tensor" or "ladder:256:portable,team=4,channels=12".
+ * The settings are the fields of struct ml_gpu_shape. */
+struct ml_gpu_kernel rig_kernel(const struct rig *rig, const char *name);
+
+/* Prints a row: operations a second with the device kept full, and the time of a batch of one. */
+void rig_measure(const struct rig *rig, struct ml_gpu_kernel *kernel, const char *label);
+
+#endif

@@ -1,0 +1,13 @@
+# montlane_embed_opencl(TARGET NAME FILE...) gives TARGET the array `struct ml_gpu_file NAME[]` of the files' texts.
+function(montlane_embed_opencl target name)
+  set(source "#include \"engine_src/gpu/kernel.h\"\n\nconst struct ml_gpu_file ${name}[] = {\n")
+  foreach(path IN LISTS ARGN)
+    file(READ ${path} hex HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" text "${hex}")
+    cmake_path(GET path FILENAME file)
+    string(APPEND source "    {\"${file}\", \"${text}\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${name}.c CONTENT "@source@    {NULL, NULL}};\n" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
+endfunction()
