@@ -45,6 +45,20 @@ def test_it_works_without_the_checkout(prefix, tmp_path, identity):
     assert (row["op"], row["backend"]) == ("rsa_private", "portable")
 
 
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
+def test_the_threads_companion_is_found(prefix, tmp_path, identity):
+    (row,) = sign(prefix, tmp_path, identity, "threads=2", "split=primes")
+    assert row["mode"] == "threads"
+
+
+def test_the_librarys_example_builds_and_runs(prefix, tmp_path):
+    (tmp_path / "link").symlink_to(prefix)  # pkg-config cannot pass odd characters on
+    (description,) = (tmp_path / "link").glob("**/montlane.pc")
+    flags = run("pkg-config", "--cflags", "--libs", description).split()
+    run("cc", prefix / "share/doc/montlane/sign_batch.c", *flags, "-o", tmp_path / "example")
+    assert run("env", f"LD_LIBRARY_PATH={description.parents[1]}", tmp_path / "example")
+
+
 def test_it_needs_nothing_newer_than_glibc_2_34_and_openssl_3_0_2():
     assert "libc6 (>= 2.34), libssl3 (>= 3.0.2) " in run("dpkg-deb", "--field", package("old/*.deb"), "Depends")
     needs = run("rpm", "--query", "--requires", "--package", package("old/*.rpm"))
