@@ -24,16 +24,17 @@ class Case:
     group: str
     cipher: str = TLS13_CIPHER
     server: str = "nginx"
-    turn: int = 100  # connections in one turn
+    turn: int = 160  # connections in one turn
+    at_once: int = 16
     options: tuple[str, ...] = ()
 
 
 CASES = {
     "rsa2048": Case("nginx, TLS 1.3, RSA-2048, X25519", "rsa:2048", "x25519"),
-    "rsa4096": Case("nginx, TLS 1.3, RSA-4096, X25519", "rsa:4096", "x25519", turn=40),
+    "rsa4096": Case("nginx, TLS 1.3, RSA-4096, X25519", "rsa:4096", "x25519", turn=48),
     "p256": Case("nginx, TLS 1.3, ECDSA P-256, P-256", "P-256", "secp256r1"),
     "x25519": Case("nginx, TLS 1.3, ECDSA P-256, X25519", "P-256", "x25519"),
-    "p384": Case("nginx, TLS 1.3, ECDSA P-384, P-384", "P-384", "secp384r1", turn=40),
+    "p384": Case("nginx, TLS 1.3, ECDSA P-384, P-384", "P-384", "secp384r1", turn=48),
     "tls12": Case("nginx, TLS 1.2, ECDHE-RSA-2048, P-256", "rsa:2048", "secp256r1", "ECDHE-RSA-AES256-GCM-SHA384"),
     "haproxy": Case(
         "HAProxy async, TLS 1.3, RSA-2048, 64 at once",
@@ -41,13 +42,13 @@ CASES = {
         "x25519",
         server="haproxy",
         turn=384,
-        options=("-j", "64"),
+        at_once=64,
     ),
     "resumed": Case("nginx, TLS 1.3 resumed, X25519", "P-256", "x25519", options=("-r",)),
     "resumed12": Case(
-        "nginx, TLS 1.2 resumed", "P-256", "secp256r1", "ECDHE-ECDSA-AES256-GCM-SHA384", turn=400, options=("-r",)
+        "nginx, TLS 1.2 resumed", "P-256", "secp256r1", "ECDHE-ECDSA-AES256-GCM-SHA384", turn=480, options=("-r",)
     ),
-    "bulk": Case("nginx, TLS 1.3, 16 MiB a connection", "P-256", "x25519", turn=4, options=("-u", "/bulk")),
+    "bulk": Case("nginx, TLS 1.3, 16 MiB a connection", "P-256", "x25519", turn=4, at_once=1, options=("-u", "/bulk")),
 }
 
 
@@ -90,7 +91,8 @@ def measure(case: Case, folder: Path, arguments: argparse.Namespace) -> str:
     identity = harness.Identity.make(folder, case.key)
     montlane = harness.Montlane(folder / "settings", backend=arguments.backend)
     client_env = harness.Montlane(folder / "client").env  # the same for both; it leaves more of the machine idle
-    options = [] if arguments.no_retry or case.group == "secp384r1" else ["-f", "secp384r1"]
+    options = ["-j", str(arguments.at_once or case.at_once)]
+    options += [] if arguments.no_retry or case.group == "secp384r1" else ["-f", "secp384r1"]
     with (
         start(case, folder / "stock", identity, harness.STOCK) as stock,
         start(case, folder / "montlane", identity, montlane.env) as ours,
@@ -112,6 +114,7 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of {', '.join(CASES)}; default: all")
     parser.add_argument("--seconds", type=float, default=4, help="for each case")
     parser.add_argument("--backend", default="auto", help="Montlane's backend setting")
+    parser.add_argument("--at-once", type=int, help="connections; default: 16, or as the case says")
     parser.add_argument("--no-retry", action="store_true", help="send the right key share first: no HelloRetryRequest")
     arguments = parser.parse_args()
     if unknown := set(arguments.cases) - set(CASES):

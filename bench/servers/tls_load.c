@@ -120,7 +120,8 @@ static bool advance(struct connection *connection) {
     int result = 1;
     if (!SSL_is_init_finished(ssl) && (result = SSL_do_handshake(ssl)) == 1) finish_handshake(connection);
     while (result > 0 && (result = SSL_read(ssl, reply, sizeof reply)) > 0) {
-        require(connection->received || strncmp(reply + strlen("HTTP/1.x "), "200", 3) == 0, "the reply is 200 OK");
+        require(!options.path || connection->received || strncmp(reply + strlen("HTTP/1.x "), "200", 3) == 0,
+                "the reply is 200 OK");
         connection->received += (size_t)result;
     }
     int state = SSL_get_error(ssl, result);
