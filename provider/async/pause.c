@@ -95,12 +95,13 @@ static bool gains_from_company(const struct ml_provider *provider, const struct 
 }
 
 enum ml_status ml_provider_run(const struct ml_provider *provider, struct ml_request *request) {
+    bool skips = skips_pause;
+    skips_pause = false;
     ASYNC_JOB *job = ASYNC_get_current_job();
     if (!job) return ml_run_one(&provider->engine, request);
     /* Jobs share the thread's error queue. One left there would be another job's to clear, and make SSL_get_error()
      * take the pause for a failure. */
-    bool may_pause = provider->batching && !skips_pause && !ml_too_many_jobs_abandoned() && !ERR_peek_error();
-    skips_pause = false;
+    bool may_pause = provider->batching && !skips && !ml_too_many_jobs_abandoned() && !ERR_peek_error();
     if (may_pause && gains_from_company(provider, request) &&
         run_after_pause(provider, request, ASYNC_get_wait_ctx(job)))
         return request->status;
