@@ -34,7 +34,8 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION libs)
 # The companions' runtimes are optional, so the dependencies come from the rest alone.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libgomp1, ocl-icd-libopencl1")
-set(CPACK_MONTLANE_CORE ${PROJECT_BINARY_DIR}/montlane.so ${PROJECT_BINARY_DIR}/montlane)
+set(CPACK_MONTLANE_CORE montlane.so libmontlane.so montlane)
+list(TRANSFORM CPACK_MONTLANE_CORE PREPEND ${PROJECT_BINARY_DIR}/)
 set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/package_depends.cmake)
 
 set(CPACK_RPM_FILE_NAME RPM-DEFAULT)

@@ -1,4 +1,4 @@
-# Run by cpack: the .deb depends on the newest symbol versions that the module and the command really use.
+# Run by cpack: the .deb depends on the newest symbol versions that the module, the library and the command use.
 execute_process(COMMAND objdump -p ${CPACK_MONTLANE_CORE} OUTPUT_VARIABLE headers COMMAND_ERROR_IS_FATAL ANY)
 
 function(newest_version result library oldest)
