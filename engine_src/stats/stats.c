@@ -89,10 +89,12 @@ static bool may_touch(struct ml_stats *stats, unsigned shard) {
     uint64_t now = (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
     if (now - atomic_load_explicit(&stats->checked[shard].at, memory_order_relaxed) < CHECK_EVERY_NANOSECONDS)
         return true;
+    if (!is_whole(stats)) {
+        atomic_store_explicit(&stats->damaged, true, memory_order_relaxed);
+        return false;
+    }
     atomic_store_explicit(&stats->checked[shard].at, now, memory_order_relaxed);
-    if (is_whole(stats)) return true;
-    atomic_store_explicit(&stats->damaged, true, memory_order_relaxed);
-    return false;
+    return true;
 }
 
 /* Finds or claims the key's row among `rows` rows from `first`, by open addressing. Returns -1 if it finds none. */
