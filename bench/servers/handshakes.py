@@ -89,7 +89,7 @@ def paired_ratio(stock: list[float], ours: list[float]) -> float:
 
 def measure(case: Case, folder: Path, arguments: argparse.Namespace) -> str:
     identity = harness.Identity.make(folder, case.key)
-    montlane = harness.Montlane(folder / "settings", backend=arguments.backend)
+    montlane = harness.Montlane(folder / "settings", **dict(setting.split("=", 1) for setting in arguments.set))
     client_env = harness.Montlane(folder / "client").env  # the same for both; it leaves more of the machine idle
     options = ["-j", str(arguments.at_once or case.at_once)]
     options += [] if arguments.no_retry or case.group == "secp384r1" else ["-f", "secp384r1"]
@@ -113,7 +113,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of {', '.join(CASES)}; default: all")
     parser.add_argument("--seconds", type=float, default=4, help="for each case")
-    parser.add_argument("--backend", default="auto", help="Montlane's backend setting")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of Montlane's")
     parser.add_argument("--at-once", type=int, help="connections; default: 16, or as the case says")
     parser.add_argument("--no-retry", action="store_true", help="send the right key share first: no HelloRetryRequest")
     arguments = parser.parse_args()

@@ -4,11 +4,11 @@
 #include <stdatomic.h>
 
 static const struct ml_ec_curve curves[] = {
-    {NID_X9_62_prime256v1, 256, SN_X9_62_prime256v1, "P-256"},
-    {NID_secp384r1, 384, SN_secp384r1, "P-384"},
-    {NID_secp521r1, 521, SN_secp521r1, "P-521"},
-    {NID_secp224r1, 224, SN_secp224r1, "P-224"},
-    {NID_X9_62_prime192v1, 192, SN_X9_62_prime192v1, "P-192"},
+    {NID_X9_62_prime256v1, 256, 128, 72, SN_X9_62_prime256v1, "P-256"},
+    {NID_secp384r1, 384, 192, 104, SN_secp384r1, "P-384"},
+    {NID_secp521r1, 521, 256, 139, SN_secp521r1, "P-521"},
+    {NID_secp224r1, 224, 112, 64, SN_secp224r1, "P-224"},
+    {NID_X9_62_prime192v1, 192, 80, 56, SN_X9_62_prime192v1, "P-192"},
 };
 
 const struct ml_ec_curve *ml_ec_curve_of(const EC_GROUP *group) {

@@ -10,6 +10,7 @@
 struct ml_ec_curve {
     int nid;
     unsigned bits;
+    int security_bits, signature_bytes; /* as EVP_PKEY_get_security_bits() and EVP_PKEY_get_size() give them */
     const char *name, *nist_name;
 };
 

@@ -107,8 +107,23 @@ static bool encode_public_key(const EC_KEY *key, OSSL_PARAM params[]) {
     return true;
 }
 
+/* What EVP asks of every new key. */
+static bool give_sizes(const EC_KEY *key, OSSL_PARAM params[]) {
+    const struct ml_ec_curve *curve = ml_ec_curve_of(EC_KEY_get0_group(key));
+    if (!curve || !params) return false;
+    for (OSSL_PARAM *param = params; param->key; param++) {
+        int size = strcmp(param->key, OSSL_PKEY_PARAM_BITS) == 0            ? (int)curve->bits
+                   : strcmp(param->key, OSSL_PKEY_PARAM_SECURITY_BITS) == 0 ? curve->security_bits
+                   : strcmp(param->key, OSSL_PKEY_PARAM_MAX_SIZE) == 0      ? curve->signature_bytes
+                                                                            : 0;
+        bool is_int = param->data_type == OSSL_PARAM_INTEGER && param->data_size == sizeof size;
+        if (!size || !is_int || !OSSL_PARAM_set_int(param, size)) return false;
+    }
+    return true;
+}
+
 static int get_params(void *key, OSSL_PARAM params[]) {
-    return encode_public_key(key, params) || STOCK(get_params, GET_PARAMS)(key, params);
+    return give_sizes(key, params) || encode_public_key(key, params) || STOCK(get_params, GET_PARAMS)(key, params);
 }
 
 /* With cofactor 1, every finite point on the curve has the right order. Stock multiplies by the order to see. */

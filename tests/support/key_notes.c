@@ -87,6 +87,10 @@ EVP_PKEY *key_from_seed(OSSL_LIB_CTX *libctx, const char *type, const char *grou
     return key;
 }
 
+void assert_delegated(const struct pair *pair, const char *op, const char *reason, uint64_t count) {
+    assert_int_equal(COUNTED(pair->counts, .op = op, .reason = reason), OPENSSL_version_major() == 3 ? count : 0);
+}
+
 EVP_PKEY *reread_key(OSSL_LIB_CTX *libctx, const EVP_PKEY *key) {
     BIO *file = BIO_new(BIO_s_mem());
     assert_true(PEM_write_bio_PrivateKey(file, key, NULL, NULL, 0, NULL, NULL));

@@ -19,6 +19,10 @@ void note_encapsulation(struct transcript *transcript, OSSL_LIB_CTX *libctx, EVP
 /* The key that RFC 9180 derives from a fixed seed. It needs OpenSSL 3.2. */
 EVP_PKEY *key_from_seed(OSSL_LIB_CTX *libctx, const char *type, const char *group);
 
+/* Since the last reset, exactly `count` operations went to OpenSSL for this reason, or none if Montlane stands aside.
+ */
+void assert_delegated(const struct pair *pair, const char *op, const char *reason, uint64_t count);
+
 /* The same key pair, written as PKCS#8 and read back in `libctx`. */
 EVP_PKEY *reread_key(OSSL_LIB_CTX *libctx, const EVP_PKEY *key);
 

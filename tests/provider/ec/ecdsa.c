@@ -88,6 +88,8 @@ static struct bytes padded(struct bytes der, size_t at, size_t outer, size_t inn
     return der;
 }
 
+static size_t loose_signatures; /* in the last play */
+
 static void play_loose_der(OSSL_LIB_CTX *libctx, struct transcript *transcript, const void *curve) {
     EC_GROUP *group = group_named(curve);
     EVP_PKEY *key = key_pair(libctx, curve, 1);
@@ -112,6 +114,7 @@ static void play_loose_der(OSSL_LIB_CTX *libctx, struct transcript *transcript, 
         flipped.data[heads[i / 8]] ^= 1 << i % 8;
         NOTE(transcript, verify_digest(libctx, key, &some_digest, &flipped));
     }
+    loose_signatures = ML_COUNT(loose) + good.length + ML_COUNT(heads) * 8;
     EVP_PKEY_free(key);
     EC_GROUP_free(group);
 }
@@ -120,8 +123,7 @@ static void loose_der_gets_stock_errors(void **state) {
     (void)state;
     for (size_t i = 0; i < SERVED_CURVES; i++) {
         assert_same(pair, play_loose_der, served_curves[i]);
-        assert_int_equal(COUNTED(pair->counts, .op = "ecdsa_verify", .backend = "served"), 1);
-        assert_true(COUNTED(pair->counts, .op = "ecdsa_verify", .reason = "input") > 100);
+        assert_work(pair, "ecdsa_verify", 1, loose_signatures);
     }
 }
 

@@ -141,7 +141,7 @@ static void a_key_from_a_seed_is_delegated(void **state) {
     (void)state;
     if (OpenSSL_version_num() < 0x30200000) skip();
     assert_same(pair, play_seeded, "P-256");
-    assert_int_equal(COUNTED(pair->counts, .op = "ec_keygen", .reason = "feature"), 1);
+    assert_delegated(pair, "ec_keygen", "feature", 1);
 }
 
 int main(void) {

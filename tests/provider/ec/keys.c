@@ -67,7 +67,7 @@ static void other_curves_are_delegated(void **state) {
     for (size_t i = 0; i < OTHER_CURVES; i++) {
         assert_same(pair, play_births, other_curves[i]);
         assert_uses(0, BIRTHS);
-        assert_int_equal(COUNTED(pair->counts, .op = "ecdh", .reason = "key"), BIRTHS);
+        assert_delegated(pair, "ecdh", "key", BIRTHS);
     }
 }
 

@@ -1,1 +1,2 @@
 montlane_provider_test(provider_x25519 x25519.c)
+montlane_differential_tests(provider_x25519)

@@ -187,7 +187,7 @@ static void a_key_from_a_seed_is_delegated(void **state) {
     (void)state;
     if (OpenSSL_version_num() < 0x30200000) skip();
     assert_same(pair, play_seeded, NULL);
-    assert_int_equal(COUNTED(pair->counts, .op = "x25519", .reason = "feature"), 1);
+    assert_delegated(pair, "x25519", "feature", 1);
 }
 
 static void play_hybrid(OSSL_LIB_CTX *libctx, struct transcript *transcript, const void *name) {
