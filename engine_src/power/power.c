@@ -4,8 +4,6 @@
 #include "engine_src/core/memory.h"
 #include "engine_src/power/ring_gate.h"
 
-#pragma weak ml_power_gpu
-
 /* A ring, and the parts that fill its width. */
 struct group {
     struct ml_ring ring;
@@ -123,8 +121,7 @@ enum ml_status ml_power_run(const struct ml_engine *engine, const struct ml_rout
                             const struct ml_power powers[], size_t count) {
     bool on_threads = route->mode == ML_MODE_THREADS || route->mode == ML_MODE_MULTIPARTITE;
     if (kind == ML_EXPONENT_SECRET && on_threads) return ml_power_threads(engine, route, powers, count);
-    if (kind == ML_EXPONENT_SECRET && route->mode == ML_MODE_GPU)
-        return ml_power_gpu ? ml_power_gpu(engine, route, powers, count) : ML_DELEGATE;
+    if (kind == ML_EXPONENT_SECRET && route->mode == ML_MODE_GPU) return ml_power_gpu(engine, route, powers, count);
     bool batch = route->mode == ML_MODE_BATCH || (route->mode == ML_MODE_GPU && count >= route->backend->lanes);
     return run_in_lanes(engine, route->backend, batch, kind, powers, count);
 }
