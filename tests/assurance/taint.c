@@ -1,0 +1,162 @@
+/* Runs every secret path with its secrets marked as undefined. Under Valgrind or MemorySanitizer, each branch or
+ * address that depends on one is then an error: see .ci/stages/constant-time.
+ * With the argument "branch" or "address" it leaks on purpose, and the tool must object. */
+#include <stdio.h>
+
+#include "engine_src/ec/ec.h"
+#include "engine_src/rsa/key.h"
+#include "engine_src/threads/threads.h"
+#include "tests/assurance/interfaces.h"
+#include "tests/assurance/workload.h"
+#include "tests/support/backends.h"
+#include "tests/support/numbers.h"
+
+static struct counts *counts;
+static struct ml_engine engine = {.policy.never_delegate = true};
+
+static void for_each_backend(void (*work)(const struct ml_backend *backend, const void *argument),
+                             const void *argument) {
+    for (const struct ml_backend *const *backend = test_backends(); *backend; backend++) {
+        engine.policy.backend = *backend;
+        counts_reset(counts);
+        work(*backend, argument);
+        assert_true(COUNTED(counts, .backend = ml_backend_name((*backend)->id)) > 0);
+        assert_int_equal(COUNTED(counts, .backend = "served"),
+                         COUNTED(counts, .backend = ml_backend_name((*backend)->id)));
+    }
+}
+
+static void rsa_alone_and_batched(const struct ml_backend *backend, const void *secrets) {
+    work_rsa(&engine, secrets, 1);
+    work_rsa(&engine, secrets, backend->lanes);
+    assert_true(COUNTED(counts, .op = "rsa_private", .mode = "single") > 0);
+    assert_true(COUNTED(counts, .op = "rsa_private", .mode = "batch") > 0);
+}
+
+static void rsa_is_constant_time(void **state) {
+    (void)state;
+    static struct secrets secrets;
+    make_secrets(&secrets, 641);
+    for_each_backend(rsa_alone_and_batched, &secrets);
+}
+
+static void rsa_alone(const struct ml_backend *backend, const void *secrets) {
+    if (is_twin(backend) || backend->id == ML_BACKEND_PORTABLE) {
+        /* They have no code for particular sizes, and are slow. */
+        work_modular(&engine, ((const struct secrets *)secrets)->rsa[RSA_P], 1024, &(ml_word){5}, 1);
+        return;
+    }
+    work_rsa(&engine, secrets, 1);
+}
+
+/* These lengths have instances of their own. */
+static void the_usual_rsa_lengths_are_constant_time(void **state) {
+    (void)state;
+    static struct secrets secrets;
+    for (unsigned bits = 2048; bits <= 4096; bits += 1024) {
+        make_secrets(&secrets, bits);
+        if (bits == 2048) for_each_backend(rsa_alone, &secrets);
+        engine.policy.backend = ml_backend_supported(ML_BACKEND_IFMA);
+        if (engine.policy.backend) rsa_alone_and_batched(engine.policy.backend, &secrets);
+    }
+}
+
+static void modular(const struct ml_backend *backend, const void *argument) {
+    const unsigned bits = *(const unsigned *)argument;
+    ml_word modulus[SECRET_WORDS], exponent = seeded_word();
+    seeded_number(modulus, bits, PATTERN_RANDOM, 1);
+    modulus[0] |= 1;
+    ml_secret(modulus, sizeof modulus);
+    ml_secret(&exponent, sizeof exponent);
+    work_modular(&engine, modulus, bits, &exponent, 1);
+    if (bits < 2048) work_modular(&engine, modulus, bits, &exponent, backend->lanes);
+}
+
+static void modular_arithmetic_is_constant_time(void **state) {
+    (void)state;
+    static const unsigned lengths[] = {300, 1300, 2048, 4200};
+    for (size_t i = 0; i < ML_COUNT(lengths); i++) for_each_backend(modular, &lengths[i]);
+}
+
+static void threaded(const struct ml_backend *backend, const void *secrets) {
+    engine.policy.threads = 2;
+    engine.policy.split = ML_SPLIT_PRIMES;
+    work_rsa(&engine, secrets, 1);
+    assert_int_equal(COUNTED(counts, .mode = "threads"), 1);
+    engine.policy.split = ML_SPLIT_MULTIPARTITE;
+    modular(backend, &(unsigned){2048});
+    assert_true(COUNTED(counts, .mode = "multipartite") > 0);
+    engine.policy.threads = 0;
+    engine.policy.split = ML_SPLIT_AUTO;
+}
+
+static void threads_are_constant_time(void **state) {
+    (void)state;
+    if (ml_cores() < 2) skip();
+    static struct secrets secrets;
+    make_secrets(&secrets, 512);
+    for_each_backend(threaded, &secrets);
+}
+
+static void curves(const struct ml_backend *backend, const void *unused) {
+    (void)unused;
+    uint8_t key[ML_EC_MOST_BYTES];
+    for (size_t i = 0; i < sizeof key; i++) key[i] = i ? (uint8_t)seeded_word() : 1;
+    ml_secret(key, sizeof key);
+    for (const unsigned *bits = workload_curves; *bits; bits++) {
+        work_curve(&engine, *bits, key, 1);
+        work_curve(&engine, *bits, key, backend->lanes);
+    }
+    assert_true(COUNTED(counts, .mode = "single") > 0 && COUNTED(counts, .mode = "batch") > 0);
+}
+
+static void curves_are_constant_time(void **state) { (void)state, for_each_backend(curves, NULL); }
+
+/* Both mark secrets as they take them from OpenSSL. */
+static void the_provider_and_the_library_are_constant_time(void **state) {
+    (void)state;
+    static struct secrets secrets;
+    static struct outcome outcome;
+    make_secrets(&secrets, 1024);
+    struct pair *pair = pair_with_best_backend("");
+    assert_true(use_through_evp(pair->montlane, &secrets, &outcome));
+    assert_true(COUNTED(pair->counts, .backend = pair->backend) > 0);
+    assert_int_equal(COUNTED(pair->counts, .backend = "delegated"), 0);
+    assert_true(use_through_library(&secrets, &outcome));
+    pair_free(pair);
+}
+
+/* The secret has been through a whole exponentiation, so these show that the marks survive the kernels. */
+static int leak(bool by_branch) {
+    static struct secrets secrets;
+    static volatile char table[256];
+    make_secrets(&secrets, 512);
+    struct ml_rsa_key *key = engine_rsa_key(&secrets);
+    ml_word base[SECRET_WORDS] = {3}, result[2][SECRET_WORDS];
+    const struct ml_power power = {&key->primes, {result[0], result[1]},
+                                   {base, base}, {key->d_minus_1[0], key->d_minus_1[1]},
+                                   {NULL},       key->prime_bits};
+    const struct ml_route route = {.backend = test_backends()[0]};
+    if (ml_power_run(&engine, &route, ML_EXPONENT_SECRET, &power, 1) != ML_OK) return 0;
+    if (by_branch && result[0][0] % 2) puts("odd");
+    if (!by_branch) table[0] = table[result[0][0] % 256];
+    return 0;
+}
+
+int main(int argc, char **argv) {
+    if (argc == 2) return leak(strcmp(argv[1], "branch") == 0);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(rsa_is_constant_time),
+        cmocka_unit_test(the_usual_rsa_lengths_are_constant_time),
+        cmocka_unit_test(modular_arithmetic_is_constant_time),
+        cmocka_unit_test(threads_are_constant_time),
+        cmocka_unit_test(curves_are_constant_time),
+        cmocka_unit_test(the_provider_and_the_library_are_constant_time),
+    };
+    counts = counts_new();
+    engine.stats = ml_stats_open(counts_folder(counts));
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    ml_stats_close(engine.stats);
+    counts_free(counts);
+    return failures;
+}
