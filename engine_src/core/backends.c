@@ -10,17 +10,41 @@ static atomic_bool failed[ML_BACKENDS];
 
 const char *ml_backend_name(enum ml_backend_id id) { return names[id]; }
 
-const struct ml_backend *ml_backend_supported(enum ml_backend_id id) {
+static const struct ml_backend *const built[ML_BACKENDS] = {
+    [ML_BACKEND_PORTABLE] = &ml_backend_portable,
+#ifdef ML_HAVE_SSE41
+    [ML_BACKEND_SSE41] = &ml_backend_sse41,
+#endif
+#ifdef ML_HAVE_AVX2
+    [ML_BACKEND_AVX2] = &ml_backend_avx2,
+#endif
+#ifdef ML_HAVE_AVX512
+    [ML_BACKEND_AVX512] = &ml_backend_avx512,
+#endif
+#ifdef ML_HAVE_IFMA
+    [ML_BACKEND_IFMA] = &ml_backend_ifma,
+#endif
+#ifdef ML_HAVE_NEON
+    [ML_BACKEND_NEON] = &ml_backend_neon,
+#endif
+};
+
+/* Whether the CPU has all that kernels/CMakeLists.txt lets the compiler use for this backend. */
+static bool cpu_runs(enum ml_backend_id id) {
 #ifdef __x86_64__
     /* The compiler's run-time check asks the operating system too, by XGETBV. */
 #define HAS(feature) __builtin_cpu_supports(feature)
-    bool avx2 = HAS("avx2") && HAS("fma") && HAS("bmi2");
-    bool avx512 = avx2 && HAS("avx512f") && HAS("avx512dq") && HAS("avx512bw") && HAS("avx512vl");
-    if (id == ML_BACKEND_AVX2 && avx2) return &ml_backend_avx2;
-    if (id == ML_BACKEND_IFMA && avx512 && HAS("avx512ifma")) return &ml_backend_ifma;
+    const bool avx2 = HAS("avx2") && HAS("fma") && HAS("bmi2");
+    const bool avx512 = avx2 && HAS("avx512f") && HAS("avx512dq") && HAS("avx512bw") && HAS("avx512vl");
+    if (id == ML_BACKEND_SSE41) return HAS("ssse3") && HAS("sse4.1");
+    if (id == ML_BACKEND_AVX2) return avx2;
+    if (id == ML_BACKEND_AVX512) return avx512;
+    if (id == ML_BACKEND_IFMA) return avx512 && HAS("avx512ifma");
 #endif
-    return id == ML_BACKEND_PORTABLE ? &ml_backend_portable : NULL;
+    return id == ML_BACKEND_PORTABLE || id == ML_BACKEND_NEON; /* AArch64's Linux ABI requires NEON */
 }
+
+const struct ml_backend *ml_backend_supported(enum ml_backend_id id) { return cpu_runs(id) ? built[id] : NULL; }
 
 bool ml_backend_failed(const struct ml_backend *backend) {
     return atomic_load_explicit(&failed[backend->id], memory_order_relaxed);

@@ -14,8 +14,16 @@ static bool is_wanted(const struct ml_backend *backend) {
 
 const struct ml_backend *const *test_backends(void) {
     static const struct ml_backend *const twins[ML_BACKENDS] = {
+        [ML_BACKEND_PORTABLE] = NULL,
+#ifdef ML_HAVE_AVX2_TWIN
         [ML_BACKEND_AVX2_TWIN] = &ml_backend_avx2_twin,
+#endif
+#ifdef ML_HAVE_IFMA_TWIN
         [ML_BACKEND_IFMA_TWIN] = &ml_backend_ifma_twin,
+#endif
+#ifdef ML_HAVE_MUL32_TWIN
+        [ML_BACKEND_MUL32_TWIN] = &ml_backend_mul32_twin,
+#endif
     };
     static const struct ml_backend *list[ML_BACKENDS + 1];
     if (list[0]) return list;
