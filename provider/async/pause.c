@@ -54,8 +54,8 @@ static struct ml_ticket *free_ticket_of(ASYNC_WAIT_CTX *wait) {
     return NULL;
 }
 
-/* Returns false if the worker was lost in a fork. */
-static bool await_worker(struct ml_ticket *ticket) {
+/* A request that a fork cut off from the worker may be half written, so OpenSSL starts it afresh. */
+static void await_worker(struct ml_ticket *ticket) {
     enum ml_errand errand = ML_ERRAND_UNDER_WAY;
     while ((errand = ml_worker_check(ticket)) == ML_ERRAND_UNDER_WAY) {
         ASYNC_pause_job();
@@ -63,7 +63,7 @@ static bool await_worker(struct ml_ticket *ticket) {
         if (!ml_ticket_clear_wake(ticket)) sched_yield();
     }
     ml_ticket_clear_wake(ticket);
-    return errand == ML_ERRAND_DONE;
+    if (errand == ML_ERRAND_LOST) ticket->use.request->status = ML_DELEGATE;
 }
 
 /* Returns false if the request has not been run. */
@@ -80,10 +80,10 @@ static bool run_after_pause(const struct ml_provider *provider, struct ml_reques
     ml_ticket_clear_wake(ticket);
 
     ml_queue_serve(ticket);
-    bool computed = ticket->use.place == ML_TICKET_COMPUTED || await_worker(ticket);
+    if (ticket->use.place == ML_TICKET_HANDED_ON) await_worker(ticket);
     ml_queue_leave(ticket);
     ticket->use = (struct ml_ticket_use){0};
-    return computed;
+    return true;
 }
 
 /* A public RSA operation takes about as long as a pause and its two system calls. */

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "engine_src/gpu/gpu.h"
 #include "provider/async/worker.h"
 
 /* Jobs never change thread, so the lock is contended only if a host drops a paused job from another thread. */
@@ -56,10 +57,19 @@ static void set_places(struct ml_ticket *tickets, bool handed_on) {
         tickets->use.place = handed_on ? ML_TICKET_HANDED_ON : ML_TICKET_COMPUTED;
 }
 
+/* While a kernel is being built the CPU goes on serving, unless the user insists on the GPU. */
+static bool goes_to_gpu(const struct ml_provider *provider, const struct ml_request *request, size_t count) {
+    const struct ml_policy *policy = &provider->engine.policy;
+    if (ml_dispatch(policy, request->op, request->bits, count, 0).mode != ML_MODE_GPU) return false;
+    enum ml_gpu_state state = ml_gpu_state(policy, request->op, request->bits);
+    if (state != ML_GPU_COLD || policy->gpu == ML_GPU_ALWAYS) return state != ML_GPU_FAILED;
+    ml_worker_warm_up(provider, request->op, request->bits);
+    return false;
+}
+
 static void serve_alike(struct ml_ticket *alike, size_t count) {
     const struct ml_provider *provider = alike->use.provider;
-    const struct ml_request *request = alike->use.request;
-    if (ml_dispatch(&provider->engine.policy, request->op, request->bits, count, 0).mode == ML_MODE_GPU) {
+    if (goes_to_gpu(provider, alike->use.request, count)) {
         set_places(alike, true);
         if (ml_worker_take(alike)) return;
     }

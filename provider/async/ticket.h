@@ -22,6 +22,7 @@ struct ml_ticket {
         /* Once handed on, and under the worker's lock: */
         bool returned, abandoned;
         unsigned forks;
+        uint64_t turn;
         RSA *held_key;
     } use;
 };

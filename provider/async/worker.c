@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "engine_src/ec/ec.h"
+#include "engine_src/gpu/gpu.h"
 #include "provider/rsa/raw.h"
 
 static struct worker {
@@ -13,8 +14,14 @@ static struct worker {
     pthread_cond_t changed;
     struct ml_ticket *waiting;
     const struct ml_provider *serving; /* whose batch is running */
+    struct warm_up {
+        const struct ml_provider *provider; /* NULL if there is none */
+        enum ml_op op;
+        unsigned bits;
+    } warm_up;
     bool started, exiting;
     unsigned forks;
+    uint64_t turns, serving_turn; /* each handing-on is a turn; a batch has that of its oldest ticket */
 } worker = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
 /* A host that drops a job may free its key too, so a request must point to nothing that we do not hold. */
@@ -34,9 +41,10 @@ static void give_back(struct ml_ticket *ticket) {
         ml_ticket_wake(ticket);
 }
 
-/* Called and left with the lock held. */
+/* This and the next are called and left with the lock held. */
 static void run_next_batch(void) {
     size_t count = 0;
+    worker.serving_turn = worker.waiting->use.turn;
     struct ml_ticket *batch = ml_tickets_take_alike(&worker.waiting, &count);
     const struct ml_provider *provider = worker.serving = batch->use.provider;
     pthread_mutex_unlock(&worker.lock);
@@ -50,14 +58,28 @@ static void run_next_batch(void) {
         give_back(ticket);
     }
     worker.serving = NULL;
-    pthread_cond_broadcast(&worker.changed);
 }
+
+static void run_warm_up(void) {
+    struct warm_up task = worker.warm_up;
+    pthread_mutex_unlock(&worker.lock);
+    ml_gpu_prepare(&task.provider->engine, task.op, task.bits);
+    OPENSSL_thread_stop_ex(task.provider->engine.libctx);
+    pthread_mutex_lock(&worker.lock);
+    worker.warm_up.provider = NULL;
+}
+
+static bool has_work(void) { return worker.waiting || worker.serving || worker.warm_up.provider; }
 
 static void *work(void *unused) {
     pthread_mutex_lock(&worker.lock);
     for (;;) {
-        while (!worker.waiting) pthread_cond_wait(&worker.changed, &worker.lock);
-        run_next_batch();
+        while (!has_work()) pthread_cond_wait(&worker.changed, &worker.lock);
+        if (worker.waiting)
+            run_next_batch();
+        else
+            run_warm_up();
+        pthread_cond_broadcast(&worker.changed);
     }
     return unused;
 }
@@ -66,8 +88,29 @@ static void *work(void *unused) {
 static void finish_before_exit(void) {
     pthread_mutex_lock(&worker.lock);
     worker.exiting = true;
-    while (worker.serving || worker.waiting) pthread_cond_wait(&worker.changed, &worker.lock);
+    while (has_work()) pthread_cond_wait(&worker.changed, &worker.lock);
     pthread_mutex_unlock(&worker.lock);
+}
+
+static void finish_earlier_turns(void *unused) {
+    (void)unused;
+    pthread_mutex_lock(&worker.lock);
+    const uint64_t last = worker.turns;
+    while (worker.warm_up.provider || (worker.serving && worker.serving_turn <= last) ||
+           (worker.waiting && worker.waiting->use.turn <= last))
+        pthread_cond_wait(&worker.changed, &worker.lock);
+    pthread_mutex_unlock(&worker.lock);
+}
+
+/* A driver's compiler adds exit handlers while it works, so they would run before ours and crash it. Only the
+ * destructors of the exiting thread run earlier still. This is how glibc takes those. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+extern int __cxa_thread_atexit_impl(void (*destructor)(void *), void *argument, void *in_module) __attribute__((weak));
+
+static void finish_before_this_thread_ends(void) {
+    static _Thread_local bool arranged;
+    if (!arranged && __cxa_thread_atexit_impl) __cxa_thread_atexit_impl(finish_earlier_turns, NULL, &worker);
+    arranged = true;
 }
 
 static void forget_thread(void) {
@@ -90,16 +133,30 @@ static bool start_thread(void) {
     return started;
 }
 
+static bool accepts_work(void) {
+    if (!worker.started) worker.started = start_thread();
+    finish_before_this_thread_ends();
+    return worker.started && !worker.exiting && !worker.warm_up.provider;
+}
+
+void ml_worker_warm_up(const struct ml_provider *provider, enum ml_op op, unsigned bits) {
+    pthread_mutex_lock(&worker.lock);
+    if (accepts_work()) worker.warm_up = (struct warm_up){provider, op, bits};
+    pthread_cond_broadcast(&worker.changed);
+    pthread_mutex_unlock(&worker.lock);
+}
+
 bool ml_worker_take(struct ml_ticket *tickets) {
     pthread_mutex_lock(&worker.lock);
-    if (!worker.started) worker.started = start_thread();
-    bool taken = worker.started && !worker.exiting;
+    bool taken = accepts_work();
     if (taken) {
         struct ml_ticket **end = &worker.waiting;
         while (*end) end = &(*end)->use.next;
         *end = tickets;
+        worker.turns++;
         for (struct ml_ticket *ticket = tickets; ticket; ticket = ticket->use.next) {
             ticket->use.forks = worker.forks;
+            ticket->use.turn = worker.turns;
             hold_key(&ticket->use);
         }
         pthread_cond_broadcast(&worker.changed);
@@ -131,7 +188,7 @@ bool ml_worker_abandon(struct ml_ticket *ticket) {
 static bool holds_work_of(const struct ml_provider *provider) {
     for (const struct ml_ticket *ticket = worker.waiting; ticket; ticket = ticket->use.next)
         if (ticket->use.provider == provider) return true;
-    return worker.serving == provider;
+    return worker.serving == provider || worker.warm_up.provider == provider;
 }
 
 void ml_worker_wait_for(const struct ml_provider *provider) {

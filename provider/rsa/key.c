@@ -8,6 +8,7 @@
 
 #include "provider/async/pause.h"
 #include "provider/generator.h"
+#include "provider/rsa/copy.h"
 #include "provider/rsa/padding.h"
 #include "provider/rsa/unpadder.h"
 
@@ -89,23 +90,18 @@ static int import(void *rsa, int selection, const OSSL_PARAM params[]) {
     return imported;
 }
 
-struct copy {
-    RSA *rsa;
-    int selection;
-};
-
-static int fill_copy(const OSSL_PARAM params[], void *argument) {
-    const struct copy *copy = argument;
-    return import(copy->rsa, copy->selection, params);
+static int import_restrictions(const OSSL_PARAM params[], void *rsa) {
+    return import(rsa, OSSL_KEYMGMT_SELECT_OTHER_PARAMETERS, params);
 }
 
 /* PSS restrictions are copied whatever the selection, as the stock dup does. */
 static RSA *copy_key(RSA *rsa, int selection, const struct ml_provider *provider) {
-    struct copy copy = {new_key(stock_for(rsa), provider), selection | OSSL_KEYMGMT_SELECT_OTHER_PARAMETERS};
-    if (!copy.rsa || !RSA_get0_n(rsa) ||
-        ML_FUNCTION(stock_for(rsa), keymgmt_export, KEYMGMT_EXPORT)(rsa, copy.selection, fill_copy, &copy))
-        return copy.rsa;
-    RSA_free(copy.rsa);
+    RSA *copy = new_key(stock_for(rsa), provider);
+    if (copy && ml_rsa_copy_numbers(copy, rsa, selection & OSSL_KEYMGMT_SELECT_PRIVATE_KEY) &&
+        ML_FUNCTION(stock_for(rsa), keymgmt_export, KEYMGMT_EXPORT)(rsa, OSSL_KEYMGMT_SELECT_OTHER_PARAMETERS,
+                                                                    import_restrictions, copy))
+        return copy;
+    RSA_free(copy);
     return NULL;
 }
 

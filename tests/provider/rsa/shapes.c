@@ -71,7 +71,12 @@ static void a_key_of_three_primes_is_delegated(void **state) {
     EVP_PKEY *key = NULL;
     assert_true(EVP_PKEY_keygen_init(ctx) && EVP_PKEY_CTX_set_rsa_keygen_bits(ctx, 1024) &&
                 EVP_PKEY_CTX_set_rsa_keygen_primes(ctx, 3) && EVP_PKEY_generate(ctx, &key));
-    assert_same(pair, play_foreign_key, key);
+    EVP_PKEY *copy = EVP_PKEY_dup(key);
+    EVP_PKEY_CTX *checker = EVP_PKEY_CTX_new_from_pkey(pair->stock, copy, NULL);
+    assert_int_equal(EVP_PKEY_check(checker), 1);
+    EVP_PKEY_CTX_free(checker);
+    assert_same(pair, play_foreign_key, copy);
+    EVP_PKEY_free(copy);
     assert_work(pair, "rsa_private", 0, 2);
     assert_work(pair, "rsa_public", 2, 0);
     EVP_PKEY_free(key);

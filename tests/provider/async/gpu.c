@@ -1,0 +1,167 @@
+/* Paused jobs and the GPU route, on any OpenCL device. A device does not survive a fork, so each case is a child. */
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "engine_src/gpu/gpu.h"
+#include "tests/provider/async/jobs.h"
+#include "tests/support/child.h"
+
+enum { JOBS = 4 };
+
+static struct seeded_rsa numbers;
+
+static struct job *signers(const struct pair *pair) {
+    counts_reset(pair->counts);
+    return jobs_new(JOBS, pair->montlane, evp_rsa_new(pair->montlane, "RSA", &numbers));
+}
+
+/* The second step hands the batch on. Had it waited for the device or its compiler, the job would have finished. */
+static void hand_on(struct job jobs[JOBS]) {
+    for (size_t i = 0; i < JOBS; i++) assert_false(job_step(&jobs[i]));
+    assert_false(job_step(&jobs[0]));
+}
+
+static void assert_all_signed(struct job jobs[JOBS]) {
+    jobs_run(jobs, JOBS);
+    for (size_t i = 0; i < JOBS; i++) {
+        assert_job_signed(&jobs[i]);
+        assert_in_range(jobs[i].pauses, 1, 2);
+        assert_false(job_is_awake(&jobs[i], 0));
+    }
+}
+
+static void sign_on_the_device(void *argument) {
+    const struct pair *pair = argument;
+    struct job *jobs = signers(pair);
+    hand_on(jobs);
+    assert_all_signed(jobs);
+    assert_int_equal(COUNTED(pair->counts, .op = "rsa_private", .mode = "gpu"), JOBS);
+    assert_int_equal(COUNTED(pair->counts, .op = "rsa_private", .batches = true), 1);
+
+    jobs = jobs_new(JOBS, pair->montlane, evp_generate(NULL, "EC", "P-256"));
+    hand_on(jobs);
+    assert_all_signed(jobs);
+    assert_int_equal(COUNTED(pair->counts, .op = "ecdsa_sign", .mode = "gpu"), JOBS);
+
+    /* A job that may not pause stays off the device. */
+    jobs = signers(pair);
+    jobs->wait = NULL;
+    assert_true(job_step(jobs));
+    assert_int_equal(COUNTED(pair->counts, .op = "rsa_private", .mode = "single"), 1);
+}
+
+static void completion_wakes_the_jobs(void **state) { assert_child_succeeds(sign_on_the_device, *state); }
+
+static void drop_jobs_at_the_device(void *argument) {
+    const struct pair *pair = argument;
+    struct job *jobs = signers(pair);
+    hand_on(jobs);
+    job_abandon(&jobs[0]);
+    job_abandon(&jobs[2]);
+    jobs_run(jobs, JOBS);
+    assert_job_signed(&jobs[1]);
+    assert_job_signed(&jobs[3]);
+    assert_int_equal(COUNTED(pair->counts, .event = "job_abandoned"), 2);
+    assert_int_equal(COUNTED(pair->counts, .op = "rsa_private", .mode = "gpu"), JOBS);
+}
+
+static void jobs_may_be_dropped_at_the_device(void **state) { assert_child_succeeds(drop_jobs_at_the_device, *state); }
+
+static void assert_served_by_the_cpu(const struct pair *pair) {
+    struct job *jobs = signers(pair);
+    assert_all_signed(jobs);
+    assert_work(pair, "rsa_private", JOBS, 0);
+    assert_int_equal(COUNTED(pair->counts, .mode = "gpu"), 0);
+}
+
+static void sign_with_no_device(void *pair) {
+    setenv("OCL_ICD_VENDORS", "/dev/null/none", 1);
+    assert_served_by_the_cpu(pair);
+    assert_int_equal(COUNTED(((struct pair *)pair)->counts, .event = "gpu_failed"), 1);
+    assert_served_by_the_cpu(pair);
+}
+
+static void sign_with_no_thread(void *pair) {
+    pthread_attr_t impossible;
+    pthread_attr_init(&impossible);
+    assert_true(pthread_attr_setstacksize(&impossible, (size_t)1 << 60) == 0 &&
+                pthread_setattr_default_np(&impossible) == 0);
+    assert_served_by_the_cpu(pair);
+}
+
+static void the_cpu_serves_with_no_device_or_no_thread(void **state) {
+    assert_child_succeeds(sign_with_no_device, *state);
+    assert_child_succeeds(sign_with_no_thread, *state);
+}
+
+static void finish_without_the_worker(void *argument) {
+    struct job *jobs = argument;
+    for (size_t i = 0; i < JOBS; i++) {
+        assert_true(job_step(&jobs[i]));
+        assert_job_signed(&jobs[i]);
+    }
+}
+
+/* The child shares the jobs' descriptors and may take their wake-ups, so it runs once the parent has finished. */
+static void fork_in_mid_batch(void *pair) {
+    struct job *jobs = signers(pair);
+    int go[2], status = -1;
+    char nothing = 0;
+    assert_int_equal(pipe(go), 0);
+    hand_on(jobs);
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(120);
+        close(go[1]);
+        assert_int_equal(read(go[0], &nothing, 1), 0);
+        finish_without_the_worker(jobs);
+        _exit(0);
+    }
+    assert_all_signed(jobs);
+    close(go[1]);
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
+static void a_forked_child_finishes_its_jobs(void **state) { assert_child_succeeds(fork_in_mid_batch, *state); }
+
+/* The driver's compiler has exit handlers of its own, which must not run under it. */
+static void exit_while_compiling(void *pair) {
+    setenv("POCL_KERNEL_CACHE", "0", 1);
+    hand_on(signers(pair));
+    usleep(200000);
+    exit(0);
+}
+
+static void the_process_may_exit_in_mid_batch(void **state) {
+    counts_reset(((struct pair *)*state)->counts);
+    assert_child_succeeds(exit_while_compiling, *state);
+    assert_int_equal(COUNTED(((struct pair *)*state)->counts, .op = "rsa_private", .mode = "gpu"), JOBS);
+}
+
+static int set_up(void **state) {
+    numbers = seeded_rsa_new(512, 512, RSA_F4);
+    *state = pair_with_best_backend("gpu = always");
+    return 0;
+}
+
+static bool has_device(void) {
+    char name[128];
+    int status = -1;
+    pid_t child = fork();
+    if (child == 0) _exit(!ml_gpu_device_name(1, name, sizeof name));
+    return waitpid(child, &status, 0) == child && status == 0;
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(completion_wakes_the_jobs),
+        cmocka_unit_test(jobs_may_be_dropped_at_the_device),
+        cmocka_unit_test(the_cpu_serves_with_no_device_or_no_thread),
+        cmocka_unit_test(a_forked_child_finishes_its_jobs),
+        cmocka_unit_test(the_process_may_exit_in_mid_batch),
+    };
+    return has_device() ? cmocka_run_group_tests(tests, set_up, pair_tear_down) : 77;
+}
