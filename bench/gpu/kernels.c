@@ -11,9 +11,11 @@
 static const struct rig hopper = {
     .traits = {.is_gpu = true, .nvidia_generation = 9, .local_bytes = 48 << 10, .largest_group = 1024}};
 
+static int failures;
+
 static void measure(const struct rig *rig, const char *name) {
     struct ml_gpu_kernel kernel = rig_kernel(rig, name);
-    rig_measure(rig, &kernel, name);
+    failures += !rig_measure(rig, &kernel, name);
 }
 
 static void print_name(const struct rig *rig, const char *name) {
@@ -54,5 +56,5 @@ int main(int argc, char *argv[]) {
         if (argc == 1) for_each_kernel(&rig, measure);
         for (int i = 1; i < argc; i++) measure(&rig, argv[i]);
     }
-    return 0;
+    return failures > 0;
 }

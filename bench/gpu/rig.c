@@ -20,8 +20,7 @@ struct rig rig_open(void) {
     if (!rig.traits.is_gpu) require(rig.driver->describe(number = 1, &rig.traits, &problem), problem.text);
     rig.device = rig.driver->open(number, &problem);
     require(rig.device != NULL, problem.text);
-    printf("%s%s\n%-64s %12s %11s\n", rig.traits.name, rig.traits.is_gpu ? "" : " (NOT A GPU)", "kernel", "a second",
-           "alone, ms");
+    printf("%s%s\n", rig.traits.name, rig.traits.is_gpu ? "" : " (NOT A GPU)");
     return rig;
 }
 
@@ -157,11 +156,11 @@ static double rate_of(struct load load, int threads, double seconds) {
     return 1e6 * (double)load.done / (now_microseconds() - start);
 }
 
-void rig_measure(const struct rig *rig, struct ml_gpu_kernel *kernel, const char *label) {
+bool rig_measure(const struct rig *rig, struct ml_gpu_kernel *kernel, const char *label) {
     struct ml_gpu_problem problem;
     if (!ml_gpu_build(kernel, rig->device, &problem)) {
         printf("%-64s %s\n", label, problem.text);
-        return;
+        return false;
     }
     struct sample samples[CASES] = {0};
     for (int i = 0; i < CASES; i++) make_sample(&samples[i], &kernel->shape);
@@ -171,8 +170,9 @@ void rig_measure(const struct rig *rig, struct ml_gpu_kernel *kernel, const char
     const int threads = rig->traits.is_gpu ? THREADS : 1;
     rate_of(many, threads, 0);
     double rate = rate_of(many, threads, 0.3);
-    printf("%-64s %12.0f %11.3f\n", label, rate, 1e3 / rate_of(one, 1, 0.03));
+    printf("%-64s %10.0f/s %9.3f ms alone\n", label, rate, 1e3 / rate_of(one, 1, 0.03));
     fflush(stdout);
     for (int i = 0; i < CASES; i++) ml_moduli_clear(&samples[i].moduli);
     rig->driver->release(kernel->program);
+    return true;
 }

@@ -17,7 +17,8 @@ struct rig rig_open(void);
  * The settings are the fields of struct ml_gpu_shape. */
 struct ml_gpu_kernel rig_kernel(const struct rig *rig, const char *name);
 
-/* Prints a row: operations a second with the device kept full, and the time of a batch of one. */
-void rig_measure(const struct rig *rig, struct ml_gpu_kernel *kernel, const char *label);
+/* Prints a row: operations a second with the device kept full, and the time of a batch of one.
+ * False if the kernel did not build. */
+bool rig_measure(const struct rig *rig, struct ml_gpu_kernel *kernel, const char *label);
 
 #endif

@@ -2,7 +2,7 @@
 
 struct curve {
     struct modulus p;
-    number b;
+    number one, b;
 };
 
 struct point {

@@ -73,8 +73,8 @@ __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void run(const __glo
     }
     curve.b = load_number(&team, tables->b_times_range, 0);
     number x = enter(&team, &curve.p, load_number(&team, record, stride));
-    number one = load_number(&team, tables->range, 0);
-    struct point p = {one, scaled(0, one)}, q = {x, one};
+    curve.one = load_number(&team, tables->range, 0);
+    struct point p = {curve.one, scaled(0, curve.one)}, q = {x, curve.one};
 
     per_row swapped = all_rows(0);
     ML_LOOP(step, (int)scalar_bits) {

@@ -1,0 +1,200 @@
+/* The GPU against the CPU, end to end through libmontlane: padding, blinding, transfers and checks included.
+ *   bench_gpu_library [-t GPU_THREADS] [-l LARGEST_BATCH] [-p] [WORKLOAD...]
+ * -p times only the largest batch. Every GPU result is checked, and so is the count of what the GPU served. */
+#include <montlane.h>
+#include <openssl/core_names.h>
+#include <openssl/evp.h>
+#include <openssl/rand.h>
+#include <openssl/rsa.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "bench/gpu/rig.h"
+#include "bench/support/race.h"
+#include "tests/support/counts.h"
+
+enum { KEYS = 4, INPUTS = 251, DIGEST_BYTES = 32, POINT_BYTES = 133 };
+enum kind { RSA_SIGN, ECDH, ECDSA_SIGN, ECDSA_VERIFY };
+enum { ONE_CORE, ALL_CORES, PORTABLE, TENSOR, ROUTES };
+
+static const char *const route_names[ROUTES] = {"one core", "all cores", "GPU portable", "GPU tensor"};
+
+static const struct workload {
+    const char *name;
+    enum kind kind;
+    unsigned bits;
+    size_t largest;
+} workloads[] = {
+    {"rsa2048", RSA_SIGN, 2048, 1 << 18},        {"ecdh-p224", ECDH, 224, 1 << 20},
+    {"ecdh-p256", ECDH, 256, 1 << 20},           {"sign-p256", ECDSA_SIGN, 256, 1 << 20},
+    {"verify-p256", ECDSA_VERIFY, 256, 1 << 19}, {"rsa1024", RSA_SIGN, 1024, 1 << 19},
+    {"rsa3072", RSA_SIGN, 3072, 1 << 16},        {"rsa4096", RSA_SIGN, 4096, 1 << 16},
+    {"ecdh-p384", ECDH, 384, 1 << 18},           {"ecdh-p521", ECDH, 521, 1 << 17},
+};
+
+/* Requests repeat after KEYS * INPUTS, so that many on the CPU give all the answers. */
+struct batch {
+    enum kind kind;
+    struct montlane_key *keys[KEYS];
+    unsigned char inputs[INPUTS][POINT_BYTES], *outputs, *answers;
+    size_t output_bytes;
+    struct montlane_sign_request *signs;
+    struct montlane_verify_request *verifies;
+    struct montlane_ecdh_request *agreements;
+};
+
+static EVP_PKEY *new_pkey(const struct workload *workload) {
+    char curve[16];
+    snprintf(curve, sizeof curve, "P-%u", workload->bits);
+    return workload->kind == RSA_SIGN ? EVP_RSA_gen(workload->bits) : EVP_PKEY_Q_keygen(NULL, NULL, "EC", curve);
+}
+
+static void fill_batch(struct batch *batch, const struct workload *workload, size_t count) {
+    *batch = (struct batch){.kind = workload->kind};
+    for (int i = 0; i < KEYS; i++) {
+        EVP_PKEY *pkey = new_pkey(workload);
+        require(montlane_key_new_private(pkey, &batch->keys[i]) == MONTLANE_OK, "a key");
+        EVP_PKEY_free(pkey);
+    }
+    size_t point_bytes = 0;
+    RAND_bytes(batch->inputs[0], sizeof batch->inputs);
+    for (int i = 0; workload->kind == ECDH && i < INPUTS; i++) {
+        EVP_PKEY *peer = new_pkey(workload);
+        EVP_PKEY_get_octet_string_param(peer, OSSL_PKEY_PARAM_PUB_KEY, batch->inputs[i], POINT_BYTES, &point_bytes);
+        EVP_PKEY_free(peer);
+    }
+    const size_t bytes = batch->output_bytes = ML_CEIL_DIV(workload->bits, 8) * (workload->kind >= ECDSA_SIGN ? 2 : 1);
+    batch->outputs = calloc(count, bytes);
+    batch->answers = calloc(KEYS * INPUTS, bytes);
+    batch->signs = calloc(count, sizeof *batch->signs);
+    batch->verifies = calloc(count, sizeof *batch->verifies);
+    batch->agreements = calloc(count, sizeof *batch->agreements);
+    require(batch->outputs && batch->answers && batch->signs && batch->verifies && batch->agreements, "memory");
+    const enum montlane_scheme scheme = workload->kind == RSA_SIGN ? MONTLANE_RSA_PKCS1 : MONTLANE_ECDSA_RAW;
+    for (size_t i = 0; i < count; i++) {
+        struct montlane_key *key = batch->keys[i % KEYS];
+        unsigned char *in = batch->inputs[i % INPUTS], *out = batch->outputs + i * bytes;
+        if (workload->kind == ECDH) {
+            batch->agreements[i] = (struct montlane_ecdh_request){key, in, point_bytes, out, bytes, 0, 0};
+            continue;
+        }
+        batch->signs[i] =
+            (struct montlane_sign_request){key, scheme, MONTLANE_SHA256, in, DIGEST_BYTES, out, bytes, 0, 0};
+        batch->verifies[i] =
+            (struct montlane_verify_request){key, scheme, MONTLANE_SHA256, in, DIGEST_BYTES, out, bytes, 0};
+    }
+}
+
+static void free_batch(struct batch *batch) {
+    for (int i = 0; i < KEYS; i++) montlane_key_free(batch->keys[i]);
+    void *arrays[] = {batch->outputs, batch->answers, batch->signs, batch->verifies, batch->agreements};
+    for (size_t i = 0; i < ML_COUNT(arrays); i++) free(arrays[i]);
+}
+
+static void run(const struct montlane_context *context, const struct batch *batch, enum kind kind, size_t count) {
+    size_t done = kind == ECDH           ? montlane_ecdh(context, batch->agreements, count)
+                  : kind == ECDSA_VERIFY ? montlane_verify(context, batch->verifies, count)
+                                         : montlane_sign(context, batch->signs, count);
+    require(done == count, "a request failed");
+}
+
+static void check(const struct montlane_context *cpu, const struct batch *batch, size_t count) {
+    const size_t bytes = batch->output_bytes;
+    if (batch->kind == ECDSA_SIGN) run(cpu, batch, ECDSA_VERIFY, count);
+    for (size_t i = 0; batch->kind < ECDSA_SIGN && i < count; i++)
+        require(memcmp(batch->outputs + i * bytes, batch->answers + i % (KEYS * INPUTS) * bytes, bytes) == 0,
+                "the GPU and the CPU disagree");
+}
+
+struct lineup {
+    struct montlane_context *contexts[ROUTES];
+    struct counts *counts;
+    bool runs[ROUTES];
+};
+
+static int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* The median microseconds for one batch, after one to warm up. */
+static double time_route(const struct lineup *lineup, int route, const struct batch *batch, size_t count) {
+    double times[6];
+    counts_reset(lineup->counts);
+    for (size_t i = 0; i < ML_COUNT(times); i++) {
+        if (i == 1 && batch->kind != ECDSA_VERIFY) memset(batch->outputs, 0, count * batch->output_bytes);
+        double start = now_microseconds();
+        run(lineup->contexts[route], batch, batch->kind, count);
+        times[i] = now_microseconds() - start;
+    }
+    if (route >= PORTABLE) {
+        require(COUNTED(lineup->counts, .mode = "gpu") == ML_COUNT(times) * count &&
+                    !COUNTED(lineup->counts, .event = "gpu_failed"),
+                "the GPU did not serve every request with the kernel asked for");
+        check(lineup->contexts[ALL_CORES], batch, count);
+    }
+    qsort(times + 1, ML_COUNT(times) - 1, sizeof *times, ascending);
+    return times[ML_COUNT(times) / 2];
+}
+
+static void measure(const struct lineup *lineup, const struct workload *workload, size_t largest, bool peak_only) {
+    enum { MOST_CPU_MICROSECONDS = 15000 };
+    static struct batch batch;
+    fill_batch(&batch, workload, ML_MAX(largest, KEYS * INPUTS));
+    run(lineup->contexts[ALL_CORES], &batch, batch.kind == ECDSA_VERIFY ? ECDSA_SIGN : batch.kind,
+        batch.kind == ECDSA_VERIFY ? largest : KEYS * INPUTS);
+    memcpy(batch.answers, batch.outputs, batch.output_bytes * KEYS * INPUTS);
+
+    printf("\n%-11s", workload->name);
+    for (int route = 0; route < ROUTES; route++) printf(" %14s %9s", route_names[route], "ms");
+    double times[ROUTES] = {0};
+    for (size_t count = peak_only ? largest : 1; count <= largest; count *= count >= 64 && count < 16384 ? 2 : 4) {
+        printf("\n%11zu", count);
+        for (int route = 0; route < ROUTES; route++) {
+            /* The CPU's rate is flat long before the GPU's. */
+            size_t length = peak_only && route < PORTABLE ? count / (route == ONE_CORE ? 256 : 8) : count;
+            if (!lineup->runs[route] || !length ||
+                (route < PORTABLE && times[route] > MOST_CPU_MICROSECONDS * (1 + 3 * route))) {
+                printf(" %14s %9s", "", "");
+                continue;
+            }
+            times[route] = time_route(lineup, route, &batch, length);
+            printf(" %12.0f/s %9.3f", 1e6 * (double)length / times[route], times[route] / 1e3);
+        }
+    }
+    printf("\n");
+    free_batch(&batch);
+}
+
+int main(int argc, char *argv[]) {
+    size_t largest = 0;
+    unsigned gpu_threads = 0;
+    bool peak_only = false;
+    for (int option; (option = getopt(argc, argv, "t:l:p")) != -1;) {
+        require(option != '?', "usage: bench_gpu_library [-t GPU_THREADS] [-l LARGEST_BATCH] [-p] [WORKLOAD...]");
+        if (option == 't') gpu_threads = (unsigned)strtoul(optarg, NULL, 10);
+        if (option == 'l') largest = strtoul(optarg, NULL, 10);
+        peak_only |= option == 'p';
+    }
+    const struct rig rig = rig_open();
+    struct lineup lineup = {.counts = counts_new(), .runs = {true, true, true}};
+    for (int route = 0; route < ROUTES; route++) {
+        const struct montlane_options options = {.threads = route >= PORTABLE ? gpu_threads : route == ONE_CORE,
+                                                 .gpu = route >= PORTABLE ? MONTLANE_GPU_ALWAYS : MONTLANE_GPU_OFF,
+                                                 .gpu_portable = route == PORTABLE,
+                                                 .stats_dir = counts_folder(lineup.counts)};
+        require(montlane_context_new(&options, &lineup.contexts[route]) == MONTLANE_OK, "a context");
+    }
+    for (const struct workload *workload = workloads; workload < workloads + ML_COUNT(workloads); workload++) {
+        bool wanted = optind == argc;
+        for (int i = optind; i < argc; i++) wanted |= strcmp(argv[i], workload->name) == 0;
+        struct ml_gpu_shape shape;
+        int size = workload->kind == RSA_SIGN ? ml_gpu_size(ML_GPU_POWER, workload->bits / 2)
+                                              : ml_gpu_size(ML_GPU_LADDER, workload->bits);
+        lineup.runs[TENSOR] = ml_gpu_choose_shape(&shape, size, ML_GPU_TENSOR, &rig.traits);
+        if (wanted) measure(&lineup, workload, largest ? largest : workload->largest, peak_only);
+    }
+    for (int route = 0; route < ROUTES; route++) montlane_context_free(lineup.contexts[route]);
+    counts_free(lineup.counts);
+    return 0;
+}
