@@ -9,7 +9,7 @@ enum ml_mode { ML_MODE_SINGLE, ML_MODE_BATCH, ML_MODE_THREADS, ML_MODE_MULTIPART
 enum ml_split { ML_SPLIT_AUTO, ML_SPLIT_PRIMES, ML_SPLIT_MULTIPARTITE };
 enum ml_gpu_use { ML_GPU_AUTO, ML_GPU_OFF, ML_GPU_ALWAYS };
 
-struct ml_tuning; /* measured thresholds */
+struct ml_tuning; /* engine_src/dispatch/rules.h */
 
 /* What the user chose. All zeros is the provider's default. */
 struct ml_policy {
@@ -34,5 +34,18 @@ struct ml_route {
  * caller cannot use; barring ML_MODE_SINGLE as well leaves only delegation. */
 struct ml_route ml_dispatch(const struct ml_policy *policy, enum ml_op op, unsigned bits, size_t count,
                             unsigned barred_modes);
+
+/* All that a route depends on besides its arguments. The two questions are asked only when the answer matters. */
+struct ml_machine {
+    const struct ml_backend *backend; /* the one that the policy names, or else the best; NULL if that has failed */
+    unsigned (*cores)(void);          /* may make system calls, which a sandbox may forbid */
+    bool (*has_gpu)(const struct ml_policy *policy, enum ml_op op, unsigned bits); /* false once known to be not */
+};
+
+struct ml_machine ml_this_machine(const struct ml_policy *policy);
+
+/* ml_dispatch() for any machine. It reads nothing but its arguments and the rules. */
+struct ml_route ml_dispatch_on(const struct ml_machine *machine, const struct ml_policy *policy, enum ml_op op,
+                               unsigned bits, size_t count, unsigned barred_modes);
 
 #endif

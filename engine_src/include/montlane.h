@@ -36,7 +36,6 @@ enum montlane_status {
     MONTLANE_WRONG_KEY,          /* the key's type, length or restrictions do not suit the request, or it is public */
     MONTLANE_UNSUPPORTED,        /* a kind of key, hash or backend that is not served here */
     MONTLANE_KEY_NOT_EXPORTABLE, /* the EVP_PKEY lacks the numbers or keeps them back, as a hardware token does */
-    MONTLANE_BAD_FILE,           /* the tuning file or the stats folder cannot be used */
     MONTLANE_FAULT,              /* a result or a self-test failed its check: an inconsistent key, or bad hardware */
     MONTLANE_NO_MEMORY,
     MONTLANE_NO_RANDOMNESS
@@ -84,6 +83,9 @@ void montlane_context_free(struct montlane_context *context);
 
 /* The name of the backend that serves, or "none" if all have failed their self-tests. */
 const char *montlane_context_backend(const struct montlane_context *context);
+
+/* A tuning file or a stats folder that cannot be used is left out. This then says why, and is otherwise NULL. */
+const char *montlane_context_warning(const struct montlane_context *context);
 
 /* Keys */
 

@@ -135,7 +135,7 @@ static double rough_microseconds(const struct ml_demand *demand) {
     case ML_OP_RSA_PRIVATE:
         return 8 * square * kilobits;
     case ML_OP_MODEXP:
-        return 30 * square * kilobits;
+        return 0.03 * square * demand->exponent_bits;
     case ML_OP_RSA_PUBLIC:
         return 0.6 * square;
     case ML_OP_MODMUL:

@@ -8,7 +8,8 @@
 struct ml_demand {
     enum ml_op op;
     unsigned bits;
-    size_t slot_bytes; /* for the engine's request, which starts the slot, and its numbers */
+    size_t slot_bytes;      /* for the engine's request, which starts the slot, and its numbers */
+    unsigned exponent_bits; /* of ML_OP_MODEXP */
 };
 
 /* One kind of public request. */

@@ -1,9 +1,13 @@
 #include "engine_src/library/context.h"
 
+#include <errno.h>
 #include <openssl/err.h>
 #include <openssl/evp.h>
+#include <stdlib.h>
 
 #include "engine_src/core/backends.h"
+#include "engine_src/dispatch/tuning.h"
+#include "engine_src/dispatch/word.h"
 
 const char *montlane_version(void) { return MONTLANE_VERSION; }
 
@@ -16,7 +20,6 @@ const char *montlane_status_text(enum montlane_status status) {
         [MONTLANE_WRONG_KEY] = "the key does not suit the request",
         [MONTLANE_UNSUPPORTED] = "this kind of key, hash or backend is not served here",
         [MONTLANE_KEY_NOT_EXPORTABLE] = "the key lacks its numbers, or does not export them",
-        [MONTLANE_BAD_FILE] = "the tuning file or the stats folder cannot be used",
         [MONTLANE_FAULT] = "a result failed its check: the key is inconsistent, or the hardware is faulty",
         [MONTLANE_NO_MEMORY] = "out of memory",
         [MONTLANE_NO_RANDOMNESS] = "the random generator failed",
@@ -26,14 +29,15 @@ const char *montlane_status_text(enum montlane_status status) {
 
 static const struct ml_backend *backend_named(const char *name) {
     for (enum ml_backend_id id = 0; id < ML_BACKENDS; id++)
-        if (!OPENSSL_strcasecmp(name, ml_backend_name(id))) return ml_backend_supported(id);
+        if (ml_same_word(name, ml_backend_name(id))) return ml_backend_supported(id);
     return NULL;
 }
 
-static enum montlane_status configure(struct ml_engine *engine, const struct montlane_options *options) {
+static enum montlane_status configure(struct montlane_context *context, const struct montlane_options *options) {
     static const enum ml_split splits[] = {ML_SPLIT_AUTO, ML_SPLIT_PRIMES, ML_SPLIT_MULTIPARTITE};
     static const enum ml_gpu_use uses[] = {ML_GPU_AUTO, ML_GPU_OFF, ML_GPU_ALWAYS};
     if ((size_t)options->split >= ML_COUNT(splits) || (size_t)options->gpu >= ML_COUNT(uses)) return MONTLANE_BAD_INPUT;
+    struct ml_engine *engine = &context->engine;
     engine->libctx = options->libctx;
     engine->policy = (struct ml_policy){.never_delegate = true,
                                         .threads = options->threads,
@@ -43,8 +47,13 @@ static enum montlane_status configure(struct ml_engine *engine, const struct mon
                                         .gpu_portable = options->gpu_portable};
     if (options->backend) engine->policy.backend = backend_named(options->backend);
     if (options->backend && !engine->policy.backend) return MONTLANE_UNSUPPORTED;
+    if (options->tuning_file)
+        engine->policy.tuning = context->tuning =
+            ml_tuning_load(options->tuning_file, &engine->policy, context->warning, sizeof context->warning);
     if (options->stats_dir) engine->stats = ml_stats_open(options->stats_dir);
-    if (options->stats_dir && !engine->stats) return MONTLANE_BAD_FILE;
+    if (options->stats_dir && !engine->stats)
+        (void)snprintf(context->warning, sizeof context->warning, "nothing is counted: stats_dir %.300s: %s",
+                       options->stats_dir, strerror(errno));
     return MONTLANE_OK;
 }
 
@@ -54,7 +63,7 @@ enum montlane_status montlane_context_new(const struct montlane_options *options
     *context = NULL;
     ERR_set_mark();
     struct montlane_context *made = OPENSSL_zalloc(sizeof *made);
-    enum montlane_status status = made ? configure(&made->engine, options ? options : &defaults) : MONTLANE_NO_MEMORY;
+    enum montlane_status status = made ? configure(made, options ? options : &defaults) : MONTLANE_NO_MEMORY;
     if (status == MONTLANE_OK) {
         for (enum montlane_hash hash = MONTLANE_SHA1; ml_hash_bytes(hash); hash++)
             made->digests[hash] = EVP_MD_fetch(made->engine.libctx, ml_hash_name(hash), NULL);
@@ -70,11 +79,15 @@ void montlane_context_free(struct montlane_context *context) {
     if (!context) return;
     for (size_t i = 0; i < ML_HASHES; i++) EVP_MD_free(context->digests[i]);
     ml_stats_close(context->engine.stats);
+    free(context->tuning);
     OPENSSL_free(context);
 }
 
 const char *montlane_context_backend(const struct montlane_context *context) {
-    const struct ml_backend *backend =
-        context && context->engine.policy.backend ? context->engine.policy.backend : ml_backend_best();
-    return backend && !ml_backend_failed(backend) ? ml_backend_name(backend->id) : "none";
+    const struct ml_backend *backend = context ? ml_this_machine(&context->engine.policy).backend : NULL;
+    return backend ? ml_backend_name(backend->id) : "none";
+}
+
+const char *montlane_context_warning(const struct montlane_context *context) {
+    return context && context->warning[0] ? context->warning : NULL;
 }

@@ -7,6 +7,8 @@
 
 struct montlane_context {
     struct ml_engine engine;
+    struct ml_tuning *tuning;
+    char warning[512];
     EVP_MD *digests[ML_HASHES]; /* NULL where the library context has none */
 };
 

@@ -19,7 +19,7 @@ static enum montlane_status admit(const void *argument, struct ml_demand *demand
     if (key->type == ML_KEY_X25519 && request->peer_length != ML_X25519_BYTES) return MONTLANE_BAD_INPUT;
     if (request->secret_size < key->bytes) return MONTLANE_SHORT_BUFFER;
     *demand = (struct ml_demand){key->type == ML_KEY_X25519 ? ML_OP_X25519 : ML_OP_ECDH, key->bits,
-                                 sizeof(struct slot) + 3 * key->bytes};
+                                 sizeof(struct slot) + 3 * key->bytes, 0};
     return MONTLANE_OK;
 }
 
@@ -41,6 +41,7 @@ static enum montlane_status finish(struct ml_worker *worker, void *argument, con
     (void)worker;
     const struct montlane_ecdh_request *request = argument;
     memcpy(request->secret, ((const struct slot *)memory)->numbers, request->key->bytes);
+    ml_declassify(request->secret, request->key->bytes, "the secret is the caller's");
     return MONTLANE_OK;
 }
 

@@ -1,4 +1,4 @@
-/* Keys from EVP_PKEYs, by way of the numbers that their providers export. */
+/* Keys from EVP_PKEYs, by way of the numbers that their providers give. */
 #include "engine_src/library/key.h"
 
 #include <openssl/core_names.h>
@@ -11,61 +11,69 @@
 #include "engine_src/library/der.h"
 #include "engine_src/library/hash.h"
 
+enum { NAME_BYTES = 64 };
+
+/* Whether the key gave the parameter. Exporting the key would be shorter, but OpenSSL frees that copy unwiped. */
+static bool ask(const EVP_PKEY *pkey, const char *name, unsigned type, void *buffer, size_t size, OSSL_PARAM query[2]) {
+    query[0] = (OSSL_PARAM){name, type, buffer, size, OSSL_PARAM_UNMODIFIED};
+    query[1] = OSSL_PARAM_construct_end();
+    return EVP_PKEY_get_params(pkey, query) > 0 && OSSL_PARAM_modified(query) && query[0].return_size <= size;
+}
+
 /* *number stays NULL if the key lacks it. False if memory ran out. */
-static bool read_number(const OSSL_PARAM params[], const char *name, BIGNUM **number) {
-    const OSSL_PARAM *param = OSSL_PARAM_locate_const(params, name);
-    return !param || OSSL_PARAM_get_BN(param, number);
+static bool read_number(const EVP_PKEY *pkey, const char *name, BIGNUM **number) {
+    uint8_t bytes[ML_RSA_LONGEST / 8] = {0};
+    OSSL_PARAM query[2];
+    const bool read =
+        !ask(pkey, name, OSSL_PARAM_UNSIGNED_INTEGER, bytes, sizeof bytes, query) || OSSL_PARAM_get_BN(query, number);
+    ml_wipe(bytes, sizeof bytes);
+    return read;
 }
 
-static const char *read_text(const OSSL_PARAM params[], const char *name, const char *otherwise) {
-    const char *text = NULL;
-    return OSSL_PARAM_get_utf8_string_ptr(OSSL_PARAM_locate_const(params, name), &text) ? text : otherwise;
+/* The length read; 0 if the key lacks it. */
+static size_t read_bytes(const EVP_PKEY *pkey, const char *name, uint8_t *bytes, size_t size) {
+    OSSL_PARAM query[2];
+    return ask(pkey, name, OSSL_PARAM_OCTET_STRING, bytes, size, query) ? query[0].return_size : 0;
 }
 
-static const uint8_t *read_bytes(const OSSL_PARAM params[], const char *name, size_t *length) {
-    const void *bytes = NULL;
-    return OSSL_PARAM_get_octet_string_ptr(OSSL_PARAM_locate_const(params, name), &bytes, length) ? bytes : NULL;
+static enum montlane_hash read_hash(const EVP_PKEY *pkey, const char *name) {
+    char text[NAME_BYTES];
+    return EVP_PKEY_get_utf8_string_param(pkey, name, text, sizeof text, NULL) ? ml_hash_named(text) : MONTLANE_SHA1;
 }
 
-/* A restricted key always exports its salt length, but leaves out hashes that are the default, SHA-1. */
-static enum montlane_status import_restrictions(struct montlane_key *key, const OSSL_PARAM params[]) {
-    const OSSL_PARAM *salt = OSSL_PARAM_locate_const(params, OSSL_PKEY_PARAM_RSA_PSS_SALTLEN);
-    if (!salt) return MONTLANE_OK;
-    key->only_hash = ml_hash_named(read_text(params, OSSL_PKEY_PARAM_RSA_DIGEST, "SHA1"));
-    const bool served = key->only_hash && OSSL_PARAM_get_size_t(salt, &key->shortest_salt) &&
-                        key->only_hash == ml_hash_named(read_text(params, OSSL_PKEY_PARAM_RSA_MGF1_DIGEST, "SHA1"));
+/* A restricted key always gives its salt length, but leaves out hashes that are the default, SHA-1. */
+static enum montlane_status import_restrictions(struct montlane_key *key, const EVP_PKEY *pkey) {
+    if (!EVP_PKEY_get_size_t_param(pkey, OSSL_PKEY_PARAM_RSA_PSS_SALTLEN, &key->shortest_salt)) return MONTLANE_OK;
+    key->only_hash = read_hash(pkey, OSSL_PKEY_PARAM_RSA_DIGEST);
+    const bool served = key->only_hash && key->only_hash == read_hash(pkey, OSSL_PKEY_PARAM_RSA_MGF1_DIGEST);
     return served ? MONTLANE_OK : MONTLANE_UNSUPPORTED;
 }
 
-static enum montlane_status make_rsa(struct montlane_key *key, const struct ml_rsa_numbers *numbers,
-                                     const OSSL_PARAM params[]) {
-    if (!numbers->n || !numbers->e || (key->is_private && !OSSL_PARAM_locate_const(params, OSSL_PKEY_PARAM_RSA_D)))
-        return MONTLANE_KEY_NOT_EXPORTABLE;
-    if (!(key->is_private ? ml_rsa_serves_private : ml_rsa_serves_public)(numbers) ||
-        (key->is_private && OSSL_PARAM_locate_const(params, OSSL_PKEY_PARAM_RSA_FACTOR3)))
-        return MONTLANE_UNSUPPORTED;
+static enum montlane_status make_rsa(struct montlane_key *key, const struct ml_rsa_numbers *numbers, bool has_d) {
+    if (!numbers->n || !numbers->e || (key->is_private && !has_d)) return MONTLANE_KEY_NOT_EXPORTABLE;
+    /* Two of three primes are too short to be served. */
+    if (!(key->is_private ? ml_rsa_serves_private : ml_rsa_serves_public)(numbers)) return MONTLANE_UNSUPPORTED;
     key->bits = (unsigned)BN_num_bits(numbers->n);
     key->bytes = ML_CEIL_DIV(key->bits, 8);
     key->has_public = true;
     key->rsa = ml_rsa_key_new(numbers);
-    if (!key->rsa) return MONTLANE_NO_MEMORY;
-    return key->type == ML_KEY_RSA_PSS ? import_restrictions(key, params) : MONTLANE_OK;
+    return key->rsa ? MONTLANE_OK : MONTLANE_NO_MEMORY;
 }
 
-static enum montlane_status import_rsa(struct montlane_key *key, const OSSL_PARAM params[]) {
-    enum { PUBLIC_NUMBERS = 2 };
-    static const char *const names[] = {OSSL_PKEY_PARAM_RSA_N,           OSSL_PKEY_PARAM_RSA_E,
-                                        OSSL_PKEY_PARAM_RSA_FACTOR1,     OSSL_PKEY_PARAM_RSA_FACTOR2,
-                                        OSSL_PKEY_PARAM_RSA_EXPONENT1,   OSSL_PKEY_PARAM_RSA_EXPONENT2,
-                                        OSSL_PKEY_PARAM_RSA_COEFFICIENT1};
-    BIGNUM *x[ML_COUNT(names)] = {0};
+static enum montlane_status import_rsa(struct montlane_key *key, const EVP_PKEY *pkey) {
+    enum { N, E, D, P, Q, DP, DQ, Q_INVERSE, NUMBERS };
+    static const char *const names[NUMBERS] = {OSSL_PKEY_PARAM_RSA_N,         OSSL_PKEY_PARAM_RSA_E,
+                                               OSSL_PKEY_PARAM_RSA_D,         OSSL_PKEY_PARAM_RSA_FACTOR1,
+                                               OSSL_PKEY_PARAM_RSA_FACTOR2,   OSSL_PKEY_PARAM_RSA_EXPONENT1,
+                                               OSSL_PKEY_PARAM_RSA_EXPONENT2, OSSL_PKEY_PARAM_RSA_COEFFICIENT1};
+    if (EVP_PKEY_get_bits(pkey) > ML_RSA_LONGEST) return MONTLANE_UNSUPPORTED;
+    BIGNUM *x[NUMBERS] = {0};
     bool read = true;
-    for (size_t i = 0; i < (key->is_private ? ML_COUNT(names) : PUBLIC_NUMBERS); i++)
-        read = read && read_number(params, names[i], &x[i]);
-    const struct ml_rsa_numbers numbers = {x[0], x[1], x[2], x[3], x[4], x[5], x[6]};
-    const enum montlane_status status = read ? make_rsa(key, &numbers, params) : MONTLANE_NO_MEMORY;
-    for (size_t i = 0; i < ML_COUNT(x); i++) BN_clear_free(x[i]);
-    return status;
+    for (size_t i = 0; i < (key->is_private ? NUMBERS : D); i++) read = read && read_number(pkey, names[i], &x[i]);
+    const struct ml_rsa_numbers numbers = {x[N], x[E], x[P], x[Q], x[DP], x[DQ], x[Q_INVERSE]};
+    const enum montlane_status status = read ? make_rsa(key, &numbers, x[D] != NULL) : MONTLANE_NO_MEMORY;
+    for (size_t i = 0; i < NUMBERS; i++) BN_clear_free(x[i]);
+    return status == MONTLANE_OK && key->type == ML_KEY_RSA_PSS ? import_restrictions(key, pkey) : status;
 }
 
 bool ml_key_read_point(const struct montlane_key *key, uint8_t *xy, const uint8_t *encoded, size_t length) {
@@ -84,10 +92,10 @@ bool ml_key_read_point(const struct montlane_key *key, uint8_t *xy, const uint8_
     return true;
 }
 
-static enum montlane_status import_scalar(struct montlane_key *key, const OSSL_PARAM params[]) {
+static enum montlane_status import_scalar(struct montlane_key *key, const EVP_PKEY *pkey) {
     BIGNUM *scalar = NULL;
     enum montlane_status status = MONTLANE_OK;
-    if (!read_number(params, OSSL_PKEY_PARAM_PRIV_KEY, &scalar))
+    if (!read_number(pkey, OSSL_PKEY_PARAM_PRIV_KEY, &scalar))
         status = MONTLANE_NO_MEMORY;
     else if (!scalar)
         status = MONTLANE_KEY_NOT_EXPORTABLE;
@@ -97,10 +105,11 @@ static enum montlane_status import_scalar(struct montlane_key *key, const OSSL_P
     return status;
 }
 
-static enum montlane_status import_ec(struct montlane_key *key, const OSSL_PARAM params[]) {
+static enum montlane_status import_ec(struct montlane_key *key, const EVP_PKEY *pkey) {
     static const int curves[] = {NID_X9_62_prime192v1, NID_secp224r1, NID_X9_62_prime256v1, NID_secp384r1,
                                  NID_secp521r1};
-    const char *name = read_text(params, OSSL_PKEY_PARAM_GROUP_NAME, "");
+    char name[NAME_BYTES];
+    if (!EVP_PKEY_get_group_name(pkey, name, sizeof name, NULL)) return MONTLANE_UNSUPPORTED;
     const int nid = EC_curve_nist2nid(name) != NID_undef ? EC_curve_nist2nid(name) : OBJ_sn2nid(name);
     bool served = false;
     for (size_t i = 0; i < ML_COUNT(curves); i++) served |= nid == curves[i];
@@ -110,28 +119,25 @@ static enum montlane_status import_ec(struct montlane_key *key, const OSSL_PARAM
     key->bits = (unsigned)EC_GROUP_get_degree(key->group);
     key->bytes = ML_EC_BYTES(key->bits);
 
-    size_t length = 0;
-    const uint8_t *point = read_bytes(params, OSSL_PKEY_PARAM_PUB_KEY, &length);
-    key->has_public = point != NULL;
-    if (point && !ml_key_read_point(key, key->point, point, length)) return MONTLANE_BAD_INPUT;
-    if (key->is_private) return import_scalar(key, params);
-    return point ? MONTLANE_OK : MONTLANE_KEY_NOT_EXPORTABLE;
+    uint8_t point[1 + 2 * ML_EC_MOST_BYTES];
+    const size_t length = read_bytes(pkey, OSSL_PKEY_PARAM_PUB_KEY, point, sizeof point);
+    key->has_public = length != 0;
+    if (length && !ml_key_read_point(key, key->point, point, length)) return MONTLANE_BAD_INPUT;
+    if (key->is_private) return import_scalar(key, pkey);
+    return length ? MONTLANE_OK : MONTLANE_KEY_NOT_EXPORTABLE;
 }
 
-static enum montlane_status import_x25519(struct montlane_key *key, const OSSL_PARAM params[]) {
+static enum montlane_status import_x25519(struct montlane_key *key, const EVP_PKEY *pkey) {
     key->bits = ML_X25519_BITS;
     key->bytes = ML_X25519_BYTES;
     if (!key->is_private) return MONTLANE_OK;
-    size_t length = 0;
-    const uint8_t *scalar = read_bytes(params, OSSL_PKEY_PARAM_PRIV_KEY, &length);
-    if (!scalar || length != ML_X25519_BYTES) return MONTLANE_KEY_NOT_EXPORTABLE;
-    memcpy(key->scalar, scalar, length);
-    return MONTLANE_OK;
+    const size_t length = read_bytes(pkey, OSSL_PKEY_PARAM_PRIV_KEY, key->scalar, ML_X25519_BYTES);
+    return length == ML_X25519_BYTES ? MONTLANE_OK : MONTLANE_KEY_NOT_EXPORTABLE;
 }
 
 static const struct {
     const char *name;
-    enum montlane_status (*import)(struct montlane_key *key, const OSSL_PARAM params[]);
+    enum montlane_status (*import)(struct montlane_key *key, const EVP_PKEY *pkey);
 } types[] = {
     [ML_KEY_RSA] = {"RSA", import_rsa},
     [ML_KEY_RSA_PSS] = {"RSA-PSS", import_rsa},
@@ -139,30 +145,20 @@ static const struct {
     [ML_KEY_X25519] = {"X25519", import_x25519},
 };
 
-struct import {
-    struct montlane_key *key;
-    enum montlane_status status;
-};
-
-static int receive(const OSSL_PARAM params[], void *argument) {
-    struct import *import = argument;
-    import->status = types[import->key->type].import(import->key, params);
-    return 1;
-}
-
 static enum montlane_status make(const EVP_PKEY *pkey, bool is_private, struct montlane_key **key) {
     enum ml_key_type type = 0;
     while (type < ML_COUNT(types) && !EVP_PKEY_is_a(pkey, types[type].name)) type++;
     if (type == ML_COUNT(types)) return MONTLANE_UNSUPPORTED;
-    struct import import = {ml_alloc(sizeof(struct montlane_key)), MONTLANE_KEY_NOT_EXPORTABLE};
-    if (!import.key) return MONTLANE_NO_MEMORY;
-    *import.key = (struct montlane_key){.type = type, .is_private = is_private};
-    EVP_PKEY_export(pkey, is_private ? EVP_PKEY_KEYPAIR : EVP_PKEY_PUBLIC_KEY, receive, &import);
-    if (import.status == MONTLANE_OK)
-        *key = import.key;
+    struct montlane_key *made = ml_alloc(sizeof *made);
+    if (!made) return MONTLANE_NO_MEMORY;
+    *made = (struct montlane_key){.type = type, .is_private = is_private};
+    const enum montlane_status status = types[type].import(made, pkey);
+    ml_secret(made->scalar, sizeof made->scalar);
+    if (status == MONTLANE_OK)
+        *key = made;
     else
-        montlane_key_free(import.key);
-    return import.status;
+        montlane_key_free(made);
+    return status;
 }
 
 static enum montlane_status new_key(const EVP_PKEY *pkey, bool is_private, struct montlane_key **key) {
@@ -171,6 +167,7 @@ static enum montlane_status new_key(const EVP_PKEY *pkey, bool is_private, struc
     ERR_set_mark();
     const enum montlane_status status = make(pkey, is_private, key);
     ERR_pop_to_mark();
+    ml_wipe_stack();
     return status;
 }
 

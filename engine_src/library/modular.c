@@ -61,7 +61,7 @@ static enum montlane_status admit(const struct montlane_modular_request *request
     if (request->result_size < montlane_modulus_size(request->modulus)) return MONTLANE_SHORT_BUFFER;
     const unsigned bits = request->modulus->moduli.part[0].bits;
     const size_t words = ML_WORDS(bits) + ML_WORDS(op == ML_OP_MODEXP ? exponent_bits(request) : bits);
-    *demand = (struct ml_demand){op, bits, sizeof(struct slot) + words * sizeof(ml_word)};
+    *demand = (struct ml_demand){op, bits, sizeof(struct slot) + words * sizeof(ml_word), exponent_bits(request)};
     return MONTLANE_OK;
 }
 

@@ -51,7 +51,7 @@ static enum montlane_status admit_sign(const void *argument, struct ml_demand *d
         (request->scheme == MONTLANE_ECDSA ? ml_der_most_bytes(key->bits) : number_bytes(key)))
         return MONTLANE_SHORT_BUFFER;
     *demand = (struct ml_demand){key->rsa ? ML_OP_RSA_PRIVATE : ML_OP_ECDSA_SIGN, key->bits,
-                                 sizeof(struct slot) + number_bytes(key)};
+                                 sizeof(struct slot) + number_bytes(key), 0};
     return MONTLANE_OK;
 }
 
@@ -108,7 +108,7 @@ static enum montlane_status admit_verify(const void *argument, struct ml_demand 
     if (request->scheme != MONTLANE_ECDSA && request->signature_length != number_bytes(key))
         return MONTLANE_BAD_SIGNATURE;
     *demand = (struct ml_demand){key->rsa ? ML_OP_RSA_PUBLIC : ML_OP_ECDSA_VERIFY, key->bits,
-                                 sizeof(struct slot) + number_bytes(key)};
+                                 sizeof(struct slot) + number_bytes(key), 0};
     return MONTLANE_OK;
 }
 

@@ -9,6 +9,7 @@ int command_run(int count, char *arguments[]);
 int command_config(int count, char *arguments[]);
 int command_stats(int count, char *arguments[]);
 int command_speed(int count, char *arguments[]);
+int command_tune(int count, char *arguments[]);
 
 /* getopt_long() for long options only. It ends the program at an unknown one. */
 int next_option(int count, char *arguments[], const struct option options[]);

@@ -23,6 +23,9 @@ static const struct command {
     {"speed", command_speed, "[--seconds N] [--set KEY=VALUE]... [ALGORITHM...]",
      "Times stock OpenSSL and Montlane in turns. An algorithm is rsaBITS, ecdsapBITS, ecdhpBITS or x25519;\n"
      "    rsa, ecdsa and ecdh stand for their usual lengths."},
+    {"tune", command_tune, "[--output FILE] [--seconds N] [--set KEY=VALUE]...",
+     "Measures where each route wins on this machine, in under a minute, and writes a file for the tuning_file\n"
+     "    setting: montlane.tuning by default. It heeds the settings backend, threads, gpu and gpu_device."},
 };
 
 static const struct command *chosen;
