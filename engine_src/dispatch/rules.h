@@ -34,7 +34,7 @@ struct ml_tuning {
 /* `tuning` may be NULL, or for another backend. */
 struct ml_rule ml_rule_for(const struct ml_tuning *tuning, enum ml_backend_id backend, enum ml_op op, unsigned bits);
 
-/* Whether it is a vector backend that serves before `montlane tune` has been run. */
+/* Whether it is a vector backend that has been timed, and beats OpenSSL nearly everywhere. */
 bool ml_backend_is_proven(enum ml_backend_id backend);
 
 /* As in the counters, except that making an X25519 key has a name of its own. */
