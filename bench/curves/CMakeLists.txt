@@ -1,0 +1,1 @@
+montlane_bench(curves curves.c)
