@@ -3,7 +3,6 @@
 #include "engine_src/ec/multiply.h"
 #include "engine_src/gpu/gpu.h"
 
-#pragma weak ml_gpu_multiply
 
 /* The device's memory has no known-answer test between batches, so no point leaves unchecked: a faulty one could lie
  * on a weaker curve, and give its scalar away. */
@@ -20,7 +19,6 @@ static void check_result(const struct ml_curve *curve, struct ml_ec_task *task) 
 }
 
 enum ml_status ml_ec_multiply_on_gpu(struct ml_ec_batch *batch) {
-    if (!ml_gpu_multiply) return ML_DELEGATE;
     if (!batch->count) return ML_OK;
     struct ml_gpu_multiple *multiples = OPENSSL_malloc(batch->count * sizeof *multiples);
     if (!multiples) return ML_NO_MEMORY;

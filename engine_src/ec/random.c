@@ -47,6 +47,7 @@ enum ml_status ml_ec_hedged_nonces(struct ml_ec_batch *batch) {
             SHA512_Update(&hash, request->digest, ML_MIN(request->digest_bytes, curve->bytes));
             SHA512_Final((uint8_t *)&words[(size_t)prefix.block * DIGEST_WORDS], &hash);
         }
+        ml_secret(words, (size_t)prefix.block * SHA512_DIGEST_LENGTH); /* libcrypto is not instrumented */
         reduce(&curve->order, task->scalar, words);
     }
     return ML_OK;

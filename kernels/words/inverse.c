@@ -27,7 +27,7 @@ struct rows {
 };
 
 ML_INLINE void division_step(struct rows *s) {
-#if defined(__x86_64__) && !defined(ML_ROLLED)
+#if defined(__x86_64__) && !defined(ML_ROLLED) && ML_ASSEMBLY
     /* Conditional moves halve the chain of dependent instructions that masks would make. */
     int64_t term = (int64_t)(0 - (uint64_t)s->f), ahead = (int64_t)((uint64_t)s->behind >> 63),
             swapped = -2 - s->behind;

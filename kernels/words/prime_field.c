@@ -19,7 +19,7 @@ struct column {
 
 ML_INLINE void add_product(struct column *sum, ml_word a, ml_word b) {
     ml_dword product = (ml_dword)a * b;
-#if defined(__x86_64__) && !defined(ML_ROLLED)
+#if defined(__x86_64__) && !defined(ML_ROLLED) && ML_ASSEMBLY
     ml_word low = (ml_word)sum->low, middle = (ml_word)(sum->low >> 64);
     __asm__("add %3, %0\n\tadc %4, %1\n\tadc $0, %2"
             : "+&r"(low), "+&r"(middle), "+r"(sum->high)
