@@ -43,22 +43,6 @@ ML_INLINE ivec lanes_mul32(ivec a, ivec b) { return (ivec)_mm256_mul_epi32((__m2
 
 ML_INLINE dvec lanes_fma(dvec a, dvec b, dvec c) { return _mm256_fmadd_pd(a, b, c); }
 
-/* Written in C, the compilers interleave neighbouring steps until they run out of registers. */
-ML_INLINE void lanes_fma_split(dvec *high, dvec *low, dvec a, dvec b) {
-#if ML_ASSEMBLY
-    dvec lost;
-    __asm__("vmovapd %[high], %[lost]\n\t"
-            "vfmadd231pd %[a], %[b], %[high]\n\t"
-            "vsubpd %[high], %[lost], %[lost]\n\t"
-            "vfmadd231pd %[a], %[b], %[lost]\n\t"
-            "vaddpd %[lost], %[low], %[low]"
-            : [lost] "=&x"(lost), [high] "+&x"(*high), [low] "+x"(*low)
-            : [a] "xm"(a), [b] "x"(b));
-#else
-    dvec rounded = lanes_fma(a, b, *high);
-    *low += lanes_fma(a, b, *high - rounded);
-    *high = rounded;
-#endif
-}
+#include "kernels/lanes/fma_split.h"
 
 #endif

@@ -49,7 +49,7 @@ INSTANCE(exact_pair, any_shape(ring, 2, true))
 #endif
 
 /* The sizes of RSA-2048, 3072 and 4096, as (width, bits), get code of their own. */
-#ifdef ML_ROLLED
+#if defined(ML_ROLLED) || defined(FORM_MUL32)
 #define FIXED_SIZES(f)
 #elif defined(FORM_IFMA)
 #define FIXED_SIZES(f) f(2, 1024) f(2, 1536) f(2, 2048) f(1, 2048)
