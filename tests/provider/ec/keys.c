@@ -88,6 +88,7 @@ static void explicit_parameters_are_served_only_if_every_value_matches(void **st
     (void)state;
     assert_same(pair, play_explicit, &(int){1});
     assert_uses(2, 0);
+    if (OPENSSL_version_major() > 3) return; /* it has only the named curves */
     assert_same(pair, play_explicit, &(int){2});
     assert_uses(0, 2);
 }
