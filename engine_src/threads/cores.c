@@ -56,7 +56,7 @@ static bool lists_cpu(char *controllers) {
 unsigned ml_cgroup_cores(const char *membership, const char *mount) {
     unsigned cores = ML_MOST_THREADS;
     FILE *file = fopen(membership, "re");
-    if (!file) return cores;
+    if (!file) return 0;
     char *line = NULL;
     for (size_t size = 0; getline(&line, &size, file) > 0;) {
         /* number:controllers:path, with no controllers in version 2 */
@@ -76,12 +76,13 @@ unsigned ml_cgroup_cores(const char *membership, const char *mount) {
 }
 
 unsigned ml_cores(void) {
-    /* Read again each second, since a running container can be resized. */
-    static atomic_uint quota;
+    /* Read again each second, since a running container can be resized. After a chroot, the last reading stands. */
+    static atomic_uint quota = ML_MOST_THREADS;
     static _Atomic int64_t stale_at;
     const int64_t now = ml_nanoseconds();
     if (now >= stale_at) {
-        quota = ml_cgroup_cores("/proc/self/cgroup", "/sys/fs/cgroup");
+        const unsigned reading = ml_cgroup_cores("/proc/self/cgroup", "/sys/fs/cgroup");
+        if (reading) quota = reading;
         stale_at = now + 1000000000;
     }
     struct ml_affinity mask;

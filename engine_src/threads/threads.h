@@ -12,7 +12,7 @@ enum { ML_MOST_THREADS = 256 };
 unsigned ml_cores(void);
 
 /* The tightest CPU quota, in whole cores, on the cgroups that the file `membership` lists (as /proc/self/cgroup does)
- * and on their ancestors under `mount`. ML_MOST_THREADS if there is none. */
+ * and on their ancestors under `mount`. ML_MOST_THREADS if there is none, and 0 if the file cannot be read. */
 unsigned ml_cgroup_cores(const char *membership, const char *mount);
 
 typedef void ml_task(void *argument, size_t index);

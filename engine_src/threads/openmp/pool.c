@@ -62,8 +62,8 @@ static void help(struct offer *offer) {
 }
 
 static void rest(void) {
-    const int64_t now = ml_nanoseconds(), until = now + IDLE_NANOSECONDS;
-    if (pool.free == pool.helpers && now - pool.last_used >= IDLE_NANOSECONDS) {
+    const int64_t now = ml_nanoseconds(), until = (pool.free == pool.helpers ? pool.last_used : now) + IDLE_NANOSECONDS;
+    if (now >= until) {
         pool.generation++;
         pool.helpers = pool.free = 0;
         pthread_cond_broadcast(&pool.offered);

@@ -18,6 +18,12 @@ ML_INLINE ivec lane_numbers(void) {
 
 ML_INLINE uvec top_lane(void) { return (uvec)(lane_numbers() == LANES - 1); }
 
+ML_INLINE bool can_add(uvec a, uvec b) {
+    for (int i = 0; i < LANES; i++)
+        if (((a[i] + b[i]) ^ a[i]) & ((a[i] + b[i]) ^ b[i]) & SIGN) return false;
+    return true;
+}
+
 /* One vector of a signed carry pass. `carries` holds those of the vector below, and starts at zero. */
 ML_INLINE uvec relax_step(uvec *carries, uvec x) {
     uvec below = *carries;

@@ -66,7 +66,9 @@ ML_INLINE void add_row_limb(column *sum, vec a, const struct rows *rows, const s
 ML_INLINE void close_column(uvec *sum, uvec *high, column closing) {
     const uvec below = *high, bias = low_bits(open_column()) + high_bits(open_column());
     *high = high_bits(closing);
-    *sum += low_bits(closing) - bias + up_one(below, *high);
+    const uvec addend = low_bits(closing) - bias + up_one(below, *high);
+    ML_CHECK(can_add(*sum, addend));
+    *sum += addend;
 }
 
 #endif

@@ -1,0 +1,1 @@
+montlane_provider_test(provider_threads threads.c)
