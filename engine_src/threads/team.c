@@ -17,9 +17,11 @@ static const struct ml_pool *open_pool(const struct ml_affinity *affinity) {
 
     pool = ml_companion_symbol("montlane-openmp.so", "ml_openmp_pool");
     ml_affinity_take(affinity); /* under OMP_PROC_BIND, libgomp pins the thread that loads it */
-    if (pool && !strcmp(pool->version, MONTLANE_VERSION)) return opened = pool;
-    next_try = ml_nanoseconds() + 1000000000;
-    return NULL;
+    if (pool && !strcmp(pool->version, MONTLANE_VERSION))
+        opened = pool;
+    else
+        next_try = ml_nanoseconds() + 1000000000;
+    return opened;
 }
 
 struct call {

@@ -69,6 +69,8 @@ static void sign_on_one_core(void *signer) {
     assert_int_equal(count_helpers(), 0);
 }
 
+static void do_nothing(void *argument, size_t index) { (void)argument, (void)index; }
+
 /* libgomp would end the process for the first of these, and pin the caller for the second. */
 static void sign_under_the_hosts_openmp_settings(void *signer) {
     const unsigned cores = ml_cores();
@@ -76,6 +78,7 @@ static void sign_under_the_hosts_openmp_settings(void *signer) {
     setenv("OMP_PROC_BIND", "true", 1);
     sign(signer);
     assert_int_equal(ml_cores(), cores);
+    assert_true(ml_team_run_together(8, do_nothing, NULL));
 }
 
 static void no_descriptors_leave_the_calling_thread(void **state) {

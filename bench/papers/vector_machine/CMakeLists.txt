@@ -1,0 +1,5 @@
+montlane_bench(vector_machine study.c programs.c machine.c)
+if(MONTLANE_TESTS)
+  add_test(NAME vector_machine_paper COMMAND bench_vector_machine)
+  add_test(NAME vector_machine_odd_shape COMMAND bench_vector_machine 1000 5 3)
+endif()
