@@ -7,8 +7,10 @@
 #include <openssl/params.h>
 #include <openssl/provider.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "engine_src/core/backends.h"
+#include "engine_src/dispatch/tuning.h"
 #include "provider/async/pause.h"
 #include "provider/async/worker.h"
 #include "provider/mirror.h"
@@ -76,6 +78,10 @@ static void open_files(struct ml_provider *provider, const struct ml_settings *s
         (void)snprintf(provider->warning, sizeof provider->warning, "nothing is counted: stats_dir %.300s: %s",
                        settings->stats_dir, strerror(errno));
     if (!provider->engine.stats) provider->engine.stats = ml_stats_open_anonymous();
+    /* A file from another CPU or version leaves the built-in thresholds in force. */
+    struct ml_policy *policy = &provider->engine.policy;
+    if (settings->tuning_file)
+        policy->tuning = ml_tuning_load(settings->tuning_file, policy, provider->warning, sizeof provider->warning);
 }
 
 static void start(struct ml_provider *provider, const OSSL_CORE_HANDLE *handle, const OSSL_DISPATCH *core) {
@@ -101,6 +107,7 @@ static void teardown(void *provctx) {
     struct ml_provider last = {.child = provider->child, .stock = provider->stock};
     ml_presence_withdraw(provider->presence);
     ml_stats_close(provider->engine.stats);
+    free((void *)provider->engine.policy.tuning);
     /* First, because the address in provctx may be another provider's as soon as the stock one is freed. */
     ml_provider_free(provider);
     release_stock(&last);

@@ -3,30 +3,24 @@
 #include <stdio.h>
 
 #include "engine_src/core/backends.h"
+#include "engine_src/dispatch/word.h"
 
 enum { MOST_COUNT = 1024 };
 
-/* The provider loads before or after the host's setlocale(), so case is folded by hand. */
-static bool same_word(const char *text, const char *lower_case) {
-    for (; *lower_case; text++, lower_case++)
-        if ((*text >= 'A' && *text <= 'Z' ? *text - 'A' + 'a' : *text) != *lower_case) return false;
-    return *text == '\0';
-}
-
 static bool parse_switch(bool *on, const char *value) {
-    *on = same_word(value, "on");
-    return *on || same_word(value, "off");
+    *on = ml_same_word(value, "on");
+    return *on || ml_same_word(value, "off");
 }
 
 /* The position of `value` among three words, or -1. */
 static int parse_choice(const char *value, const char *first, const char *second, const char *third) {
-    return same_word(value, first) ? 0 : same_word(value, second) ? 1 : same_word(value, third) ? 2 : -1;
+    return ml_same_word(value, first) ? 0 : ml_same_word(value, second) ? 1 : ml_same_word(value, third) ? 2 : -1;
 }
 
 /* "auto" is 0. */
 static bool parse_count(unsigned *count, const char *value) {
     *count = 0;
-    if (same_word(value, "auto")) return true;
+    if (ml_same_word(value, "auto")) return true;
     for (; *value >= '0' && *value <= '9' && *count <= MOST_COUNT; value++) *count = *count * 10 + (*value - '0');
     return *value == '\0' && *count >= 1 && *count <= MOST_COUNT;
 }
@@ -42,8 +36,8 @@ static bool set_gpu_device(struct ml_settings *to, const char *value) {
 static bool set_backend(struct ml_settings *to, const char *value) {
     to->policy.backend = NULL;
     for (enum ml_backend_id id = 0; id < ML_BACKENDS; id++)
-        if (same_word(value, ml_backend_name(id))) to->policy.backend = ml_backend_supported(id);
-    return to->policy.backend || same_word(value, "auto");
+        if (ml_same_word(value, ml_backend_name(id))) to->policy.backend = ml_backend_supported(id);
+    return to->policy.backend || ml_same_word(value, "auto");
 }
 
 static bool set_split(struct ml_settings *to, const char *value) {

@@ -88,10 +88,10 @@ static bool run_after_pause(const struct ml_provider *provider, struct ml_reques
 
 /* A public RSA operation takes about as long as a pause and its two system calls. */
 static bool gains_from_company(const struct ml_provider *provider, const struct ml_request *request) {
-    enum { A_FULL_BATCH = 64 };
+    enum { A_CROWD = 1 << 20 };
     if (request->op == ML_OP_RSA_PUBLIC) return false;
-    struct ml_route route = ml_dispatch(&provider->engine.policy, request->op, request->bits, A_FULL_BATCH, 0);
-    return route.backend && (route.mode == ML_MODE_BATCH || route.mode == ML_MODE_GPU);
+    struct ml_route route = ml_dispatch(&provider->engine.policy, request->op, request->bits, A_CROWD, 0);
+    return route.backend && route.take > 1;
 }
 
 enum ml_status ml_provider_run(const struct ml_provider *provider, struct ml_request *request) {

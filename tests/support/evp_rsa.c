@@ -43,6 +43,17 @@ const struct seeded_rsa *rsa_2048(void) {
     return &rsa;
 }
 
+EVP_PKEY *evp_key_from_builder(OSSL_LIB_CTX *libctx, const char *type, OSSL_PARAM_BLD *builder) {
+    OSSL_PARAM *params = OSSL_PARAM_BLD_to_param(builder);
+    EVP_PKEY_CTX *ctx = EVP_PKEY_CTX_new_from_name(libctx, type, NULL);
+    EVP_PKEY *key = NULL;
+    assert_true(EVP_PKEY_fromdata_init(ctx) == 1 && EVP_PKEY_fromdata(ctx, &key, EVP_PKEY_KEYPAIR, params) == 1);
+    EVP_PKEY_CTX_free(ctx);
+    OSSL_PARAM_free(params);
+    OSSL_PARAM_BLD_free(builder);
+    return key;
+}
+
 EVP_PKEY *evp_rsa_new(OSSL_LIB_CTX *libctx, const char *type, const struct seeded_rsa *numbers) {
     static const char *const names[] = {OSSL_PKEY_PARAM_RSA_N,         OSSL_PKEY_PARAM_RSA_E,
                                         OSSL_PKEY_PARAM_RSA_D,         OSSL_PKEY_PARAM_RSA_FACTOR1,
@@ -53,14 +64,7 @@ EVP_PKEY *evp_rsa_new(OSSL_LIB_CTX *libctx, const char *type, const struct seede
     OSSL_PARAM_BLD *builder = OSSL_PARAM_BLD_new();
     for (size_t i = 0; i < ML_COUNT(names); i++)
         assert_true(!values[i] || OSSL_PARAM_BLD_push_BN(builder, names[i], values[i]));
-    OSSL_PARAM *params = OSSL_PARAM_BLD_to_param(builder);
-    EVP_PKEY_CTX *ctx = EVP_PKEY_CTX_new_from_name(libctx, type, NULL);
-    EVP_PKEY *key = NULL;
-    assert_true(EVP_PKEY_fromdata_init(ctx) == 1 && EVP_PKEY_fromdata(ctx, &key, EVP_PKEY_KEYPAIR, params) == 1);
-    EVP_PKEY_CTX_free(ctx);
-    OSSL_PARAM_free(params);
-    OSSL_PARAM_BLD_free(builder);
-    return key;
+    return evp_key_from_builder(libctx, type, builder);
 }
 
 int evp_sign(OSSL_LIB_CTX *libctx, EVP_PKEY *key, const char *message, struct evp_bytes *signature) {

@@ -19,6 +19,9 @@ struct seeded_rsa rsa_from_rfc_primes(unsigned bits);
 /* An RSA-2048 key that lasts as long as the process. */
 const struct seeded_rsa *rsa_2048(void);
 
+/* A key of any type. It frees the builder. */
+EVP_PKEY *evp_key_from_builder(OSSL_LIB_CTX *libctx, const char *type, OSSL_PARAM_BLD *builder);
+
 /* `type` is "RSA" or "RSA-PSS". Numbers that are NULL are left out. */
 EVP_PKEY *evp_rsa_new(OSSL_LIB_CTX *libctx, const char *type, const struct seeded_rsa *numbers);
 

@@ -4,6 +4,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "engine_src/core/backends.h"
+#include "engine_src/dispatch/tuning.h"
 #include "engine_src/gpu/gpu.h"
 #include "tests/provider/async/jobs.h"
 #include "tests/support/child.h"
@@ -96,6 +98,38 @@ static void the_cpu_serves_with_no_device_or_no_thread(void **state) {
     assert_child_succeeds(sign_with_no_thread, *state);
 }
 
+/* A tuning file sends batches of JOBS to the device, once its kernel is built. */
+static void sign_while_the_device_warms_up(void *unused) {
+    (void)unused;
+    char path[] = "/tmp/montlane-XXXXXX", settings[128];
+    struct ml_tuning tuning = {.backend = ml_backend_best()->id};
+    tuning.rules[ML_OP_RSA_PRIVATE][ml_band_of(ML_OP_RSA_PRIVATE, 1024)] =
+        (struct ml_rule){.ours_from = 1, .batch_from = 2, .gpu_from = JOBS, .threads = 1};
+    FILE *file = fdopen(mkstemp(path), "w");
+    ml_tuning_print(file, &tuning);
+    assert_int_equal(fclose(file), 0);
+    (void)snprintf(settings, sizeof settings, "gpu_device = 1\ntuning_file = %s", path);
+    struct pair *pair = pair_with_best_backend(settings);
+    unlink(path);
+
+    assert_served_by_the_cpu(pair);
+    while (COUNTED(pair->counts, .mode = "gpu") == 0) {
+        usleep(100000);
+        assert_all_signed(signers(pair));
+    }
+    assert_int_equal(COUNTED(pair->counts, .mode = "gpu"), JOBS);
+    struct job *few = signers(pair);
+    jobs_run(few, JOBS - 1);
+    assert_work(pair, "rsa_private", JOBS - 1, 0);
+    assert_int_equal(COUNTED(pair->counts, .mode = "gpu"), 0);
+    pair_free(pair);
+}
+
+static void the_cpu_serves_until_the_kernel_is_built(void **state) {
+    (void)state;
+    assert_child_succeeds(sign_while_the_device_warms_up, NULL);
+}
+
 static void finish_without_the_worker(void *argument) {
     struct job *jobs = argument;
     for (size_t i = 0; i < JOBS; i++) {
@@ -160,6 +194,7 @@ int main(void) {
         cmocka_unit_test(completion_wakes_the_jobs),
         cmocka_unit_test(jobs_may_be_dropped_at_the_device),
         cmocka_unit_test(the_cpu_serves_with_no_device_or_no_thread),
+        cmocka_unit_test(the_cpu_serves_until_the_kernel_is_built),
         cmocka_unit_test(a_forked_child_finishes_its_jobs),
         cmocka_unit_test(the_process_may_exit_in_mid_batch),
     };

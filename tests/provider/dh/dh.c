@@ -5,7 +5,7 @@
 #include <openssl/pem.h>
 
 #include "kernels/common.h"
-#include "tests/support/differential.h"
+#include "tests/support/evp_rsa.h"
 
 enum { MOST_BYTES = 1024 };
 
@@ -54,14 +54,7 @@ static EVP_PKEY *from_numbers(OSSL_LIB_CTX *libctx, const BIGNUM *p, const BIGNU
                 OSSL_PARAM_BLD_push_uint(builder, OSSL_PKEY_PARAM_FFC_G, 2) &&
                 (!private || OSSL_PARAM_BLD_push_BN(builder, OSSL_PKEY_PARAM_PRIV_KEY, private)) &&
                 (!public || OSSL_PARAM_BLD_push_BN(builder, OSSL_PKEY_PARAM_PUB_KEY, public)));
-    OSSL_PARAM *params = OSSL_PARAM_BLD_to_param(builder);
-    EVP_PKEY_CTX *ctx = EVP_PKEY_CTX_new_from_name(libctx, "DH", NULL);
-    EVP_PKEY *key = NULL;
-    assert_true(EVP_PKEY_fromdata_init(ctx) == 1 && EVP_PKEY_fromdata(ctx, &key, EVP_PKEY_KEYPAIR, params) == 1);
-    EVP_PKEY_CTX_free(ctx);
-    OSSL_PARAM_free(params);
-    OSSL_PARAM_BLD_free(builder);
-    return key;
+    return evp_key_from_builder(libctx, "DH", builder);
 }
 
 /* Our key's public half is right if stock, using it, finds the same secret. */

@@ -72,11 +72,21 @@ static void a_folder_that_cannot_be_written_is_only_a_warning(void **state) {
     pair_free(pair);
 }
 
+static void a_missing_tuning_file_is_only_a_warning(void **state) {
+    (void)state;
+    struct pair *pair = pair_with_best_backend("tuning_file = /dev/null/tuning");
+    assert_non_null(strstr(pair_param(pair, ML_PARAM_WARNING), "/dev/null/tuning"));
+    assert_same(pair, play_rsa_operations, rsa_2048());
+    assert_work(pair, "rsa_private", 2, 0);
+    pair_free(pair);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(good_values_are_read_in_any_case),
         cmocka_unit_test(bad_lines_are_named_and_change_nothing),
         cmocka_unit_test(the_provider_stands_aside_and_says_why),
+        cmocka_unit_test(a_missing_tuning_file_is_only_a_warning),
         cmocka_unit_test(a_folder_that_cannot_be_written_is_only_a_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
