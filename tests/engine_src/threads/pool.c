@@ -1,4 +1,5 @@
 /* Teams of helpers, as guests in a process that forks, runs out of threads, or uses OpenMP itself. */
+#include <dlfcn.h>
 #include <fenv.h>
 #include <pthread.h>
 #include <setjmp.h>
@@ -80,6 +81,8 @@ static void helpers_start_on_first_need_and_are_ready_for_kernels(void **state) 
 }
 
 static void idle_helpers_end_and_new_ones_come(void **state) {
+    if (dlsym(RTLD_DEFAULT, "kmp_get_blocktime")) skip(); /* LLVM's runtime keeps them */
+
     assert_team_works(state);
     for (int tenths = 0; tenths < 600 && count_helpers(); tenths++) usleep(100000);
     assert_int_equal(count_helpers(), 0);

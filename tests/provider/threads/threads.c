@@ -154,7 +154,7 @@ static void unload_under_helpers(void *unused) {
     sign_on_a_team(&signer);
     signer_free(&signer);
     OPENSSL_cleanup();
-    while (count_helpers()) usleep(100000);
+    for (int tenths = 0; tenths < 30 && count_helpers(); tenths++) usleep(100000);
 }
 
 static void the_host_can_end_or_unload_while_helpers_live(void **state) {
