@@ -79,13 +79,15 @@ int main(int count, char *arguments[]) {
     require(OSSL_LIB_CTX_load_config(montlane, BUILD_DIR "/openssl.cnf"), "loading openssl.cnf");
     EVP_PKEY *rsa = EVP_PKEY_Q_keygen(NULL, NULL, "RSA", (size_t)2048),
              *curve = EVP_PKEY_Q_keygen(NULL, NULL, "EC", "P-256");
-    EVP_PKEY *x25519 = EVP_PKEY_Q_keygen(NULL, NULL, "X25519");
+    EVP_PKEY *longer = EVP_PKEY_Q_keygen(NULL, NULL, "RSA", (size_t)3072),
+             *x25519 = EVP_PKEY_Q_keygen(NULL, NULL, "X25519");
     const struct {
         const char *label;
         enum action action;
         EVP_PKEY *key;
-    } lines[] = {{"rsa2048 sign", SIGN, rsa},     {"rsa2048 verify", VERIFY, rsa}, {"P-256 sign", SIGN, curve},
-                 {"P-256 verify", VERIFY, curve}, {"P-256 ECDH", DERIVE, curve},   {"X25519", DERIVE, x25519}};
+    } lines[] = {{"rsa2048 sign", SIGN, rsa}, {"rsa2048 verify", VERIFY, rsa}, {"rsa3072 verify", VERIFY, longer},
+                 {"P-256 sign", SIGN, curve}, {"P-256 verify", VERIFY, curve}, {"P-256 ECDH", DERIVE, curve},
+                 {"X25519", DERIVE, x25519}};
     for (size_t i = 0; i < MOST_JOBS; i++) jobs[i].wait = ASYNC_WAIT_CTX_new();
     printf("%s: the best time for an operation in us, by the number of jobs\n%-16s  stock   sync",
            OpenSSL_version(OPENSSL_VERSION), "");

@@ -86,10 +86,10 @@ static bool run_after_pause(const struct ml_provider *provider, struct ml_reques
     return true;
 }
 
-/* A public RSA operation takes about as long as a pause and its two system calls. */
+/* Up to RSA-2048, a batch saves a public operation less than the pause and its two system calls cost. */
 static bool gains_from_company(const struct ml_provider *provider, const struct ml_request *request) {
     enum { A_CROWD = 1 << 20 };
-    if (request->op == ML_OP_RSA_PUBLIC) return false;
+    if (request->op == ML_OP_RSA_PUBLIC && request->bits <= 2048) return false;
     struct ml_route route = ml_dispatch(&provider->engine.policy, request->op, request->bits, A_CROWD, 0);
     return route.backend && route.take > 1;
 }
