@@ -1,6 +1,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <libgen.h>
+#include <limits.h>
 #include <openssl/core_names.h>
 #include <openssl/err.h>
 #include <openssl/evp.h>
@@ -9,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "engine_src/dispatch/tuning.h"
+#include "engine_src/gpu/gpu.h"
 #include "provider/cli/cnf.h"
 #include "provider/cli/findings.h"
 #include "provider/params.h"
@@ -32,7 +35,6 @@ static void explain_absence(struct findings *findings, const struct cnf *cnf) {
 }
 
 static void check_stats_dir(struct findings *findings, const char *folder) {
-    findings->stats_dir = folder;
     struct stat status;
     bool exists = lstat(folder, &status) == 0; /* if not, the provider makes it */
     const char *why = NULL;
@@ -65,7 +67,11 @@ static void check_settings(struct findings *findings, const struct cnf *cnf) {
             add_line(&findings->warnings,
                      format("%s is ignored, since its value names a section: rename [%s]", line->name, line->value));
     }
-    if (settings.stats_dir) check_stats_dir(findings, format("%s", settings.stats_dir));
+    if (settings.stats_dir) {
+        settings.stats_dir = format("%s", settings.stats_dir); /* before cnf_apply() blanks it */
+        check_stats_dir(findings, settings.stats_dir);
+    }
+    findings->settings = settings;
 }
 
 /* OpenSSL keeps quiet about a provider that does not load. */
@@ -138,6 +144,43 @@ static void check_provider(struct findings *findings, const struct cnf *cnf, con
         check_preference(findings, cnf, provider);
 }
 
+static bool assume_a_gpu(const struct ml_policy *policy, enum ml_op op, unsigned bits) {
+    (void)policy;
+    return ml_gpu_serves(op, bits);
+}
+
+/* Tries the device on the first usual operation that would go there. */
+static void check_gpu(struct findings *findings) {
+    static const struct ml_request usual[] = {{.op = ML_OP_RSA_PRIVATE, .bits = 2048}, {.op = ML_OP_ECDH, .bits = 256}};
+    const struct ml_engine engine = {.policy = findings->settings.policy};
+    struct ml_machine machine = ml_this_machine(&engine.policy);
+    machine.has_gpu = assume_a_gpu;
+    for (size_t i = 0; i < ML_COUNT(usual); i++) {
+        if (ml_dispatch_on(&machine, &engine.policy, usual[i].op, usual[i].bits, INT_MAX, 0).mode != ML_MODE_GPU)
+            continue;
+        bool ready = ml_gpu_prepare(&engine, usual[i].op, usual[i].bits) == ML_GPU_READY;
+        struct ml_gpu_report report;
+        ml_gpu_report(&engine.policy, &report);
+        if (ready) findings->gpu = format("%s%s", report.device, report.tensor_cores ? ", with tensor cores" : "");
+        if (!ready || report.problem[0])
+            add_line(&findings->warnings,
+                     format("%s: %s", ready ? "the GPU runs a slower kernel" : "the CPU does the GPU's work",
+                            report.problem));
+        return;
+    }
+}
+
+/* The provider has already warned of a tuning file that it cannot use. */
+static void check_routes(struct findings *findings) {
+    struct ml_settings *settings = &findings->settings;
+    char problem[ML_MESSAGE_BYTES];
+    struct ml_tuning *tuning = settings->tuning_file
+                                   ? ml_tuning_load(settings->tuning_file, &settings->policy, problem, sizeof problem)
+                                   : NULL;
+    if (tuning) settings->policy.tuning = keep(tuning);
+    check_gpu(findings);
+}
+
 void examine_configuration(struct findings *findings) {
     struct cnf cnf = cnf_read(cnf_present_path());
     findings->config = cnf.path;
@@ -169,4 +212,5 @@ void examine_configuration(struct findings *findings) {
     if (!OSSL_PROVIDER_available(NULL, "default") && !EVP_default_properties_is_fips_enabled(NULL))
         add_line(&findings->problems, "the default provider is not activated, so programs have no hashes or ciphers: "
                                       "list it beside Montlane, with activate = 1; " USE_CONFIG);
+    if (!findings->problems.count) check_routes(findings);
 }

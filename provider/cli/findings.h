@@ -8,9 +8,12 @@
 
 /* Text is NULL where it is not known. Every problem and warning says what to change. */
 struct findings {
-    const char *config, *module, *version, *backend, *stats_dir;
+    const char *config, *module, *version, *backend;
     struct lines problems; /* Montlane is active if there are none */
     struct lines warnings;
+    /* For a configuration: */
+    struct ml_settings settings;
+    const char *gpu; /* the device, if a route leads there and it passes its test */
     /* For a process: */
     struct lines restart; /* what a restart would change */
     struct ml_stats_report counters;

@@ -2,11 +2,11 @@
 #include <ctype.h>
 #include <err.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "provider/cli/cli.h"
 #include "provider/cli/counters.h"
+#include "provider/cli/crossovers.h"
 #include "provider/cli/process.h"
 #include "provider/cli/recipe.h"
 #include "provider/cli/workload.h"
@@ -53,20 +53,14 @@ struct bench {
     double seconds; /* for each line */
 };
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
 /* Operations a second, over one turn. */
 static double take_turn(struct workload *work, double seconds) {
-    double start = now(), elapsed;
+    double start = seconds_now(), elapsed;
     unsigned calls = 0;
     do {
         workload_run(work);
         calls++;
-    } while ((elapsed = now() - start) < seconds);
+    } while ((elapsed = seconds_now() - start) < seconds);
     return calls / elapsed;
 }
 
@@ -111,9 +105,9 @@ static void time_step(const struct bench *bench, const char *algorithm, const st
         errx(EXIT_FAILURE, "%s: Montlane's shared secret differs from OpenSSL's", algorithm);
 
     struct ml_stats_report before = own_counters();
-    double rates[SIDES][TURNS], ratios[TURNS], end = now() + bench->seconds;
+    double rates[SIDES][TURNS], ratios[TURNS], end = seconds_now() + bench->seconds;
     size_t turns = 0;
-    for (; turns < TURNS && (turns < 3 || now() < end); turns++) {
+    for (; turns < TURNS && (turns < 3 || seconds_now() < end); turns++) {
         for (int side = 0; side < SIDES; side++)
             rates[side][turns] = take_turn(&work[side], bench->seconds / (SIDES * TURNS));
         ratios[turns] = rates[MONTLANE][turns] / rates[STOCK][turns];

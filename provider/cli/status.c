@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "engine_src/dispatch/table.h"
 #include "provider/cli/cli.h"
 #include "provider/cli/counters.h"
 #include "provider/cli/findings.h"
@@ -24,6 +25,14 @@ static void print_fields(const char *name, const struct lines *values) {
     for (size_t i = 0; i < values->count; i++) print_field(name, values->at[i]);
 }
 
+static void print_routes(const struct findings *findings, const char *before,
+                         void (*print)(FILE *, const struct ml_machine *, const struct ml_policy *)) {
+    if (findings->problems.count) return;
+    struct ml_machine machine = ml_this_machine(&findings->settings.policy);
+    fputs(before, stdout);
+    print(stdout, &machine, &findings->settings.policy);
+}
+
 static void print_text(const struct findings *findings, pid_t pid) {
     printf("Montlane is %s%s.\n", findings->problems.count ? "inactive" : "active",
            pid ? format(" in process %d", pid) : "");
@@ -31,11 +40,13 @@ static void print_text(const struct findings *findings, pid_t pid) {
     print_fields("warning", &findings->warnings);
     print_field("version", findings->version);
     print_field("backend", findings->backend);
+    print_field("gpu", findings->gpu);
     print_field("module", findings->module);
     print_field("config", findings->config);
-    print_field("stats_dir", findings->stats_dir);
+    print_field("stats_dir", findings->settings.stats_dir);
     if (!pid) {
         print_field("openssl", OpenSSL_version(OPENSSL_VERSION_STRING));
+        print_routes(findings, "\n", ml_print_routes);
         return;
     }
     print_field("restart", findings->restart.count ? "needed" : findings->problems.count ? NULL : "not needed");
@@ -72,8 +83,10 @@ static void print_json(const struct findings *findings, pid_t pid) {
                operations(findings, true));
         print_counters_json(&findings->counters);
     } else {
-        print_member("stats_dir", findings->stats_dir);
+        print_member("stats_dir", findings->settings.stats_dir);
         print_member("openssl", OpenSSL_version(OPENSSL_VERSION_STRING));
+        print_member("gpu", findings->gpu);
+        print_routes(findings, ",\n \"routes\": ", ml_print_routes_json);
     }
     printf("}\n");
 }

@@ -51,6 +51,15 @@ def test_the_threads_companion_is_found(prefix, tmp_path, identity):
     assert row["mode"] == "threads"
 
 
+def test_the_gpu_companion_is_found(prefix, tmp_path):
+    montlane = prefix / "bin/montlane"
+    run(montlane, "config", "--output", tmp_path / "openssl.cnf", "--set", "gpu=always")
+    found = run(
+        "env", f"OPENSSL_CONF={tmp_path}/openssl.cnf", f"POCL_CACHE_DIR={MADE}/pocl", montlane, "status", "--json"
+    )
+    assert json.loads(found)["gpu"]
+
+
 def test_the_librarys_example_builds_and_runs(prefix, tmp_path):
     (tmp_path / "link").symlink_to(prefix)  # pkg-config cannot pass odd characters on
     (description,) = (tmp_path / "link").glob("**/montlane.pc")

@@ -78,6 +78,22 @@ def test_files_as_people_save_them(tmp_path):
     assert (found["active"], found["backend"], found["warnings"]) == (True, "portable", [])
 
 
+def rsa_routes(found):
+    (line,) = (
+        line for line in found["routes"] if line["op"] == "rsa_private" and line["from_bits"] <= 2048 <= line["to_bits"]
+    )
+    return [step["route"] for step in line["routes"]]
+
+
+def test_routes_follow_the_settings(system):
+    found = status(generate(system, "--set", "backend=portable"))
+    assert rsa_routes(found)[0] == "single" and found["gpu"] is None
+    found = status(generate(system, "--set", "gpu=always", "--set", "gpu_device=999"))
+    assert found["active"] and "the CPU does the GPU's work" in found["warnings"][0] and "gpu" not in rsa_routes(found)
+    found = status(generate(system, "--set", f"tuning_file={system}"))
+    assert found["active"] and str(system) in found["warnings"][0]
+
+
 @contextmanager
 def waiting_process(config, key):
     """Gives a call that examines a process which has made one signature."""
