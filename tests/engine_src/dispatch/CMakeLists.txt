@@ -1,0 +1,3 @@
+foreach(subject routes tuning)
+  montlane_test(dispatch_${subject} ${subject}.c)
+endforeach()
