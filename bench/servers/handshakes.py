@@ -4,11 +4,14 @@
 from __future__ import annotations
 
 import argparse
+import signal
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -48,6 +51,7 @@ CASES = {
     "resumed12": Case(
         "nginx, TLS 1.2 resumed", "P-256", "secp256r1", "ECDHE-ECDSA-AES256-GCM-SHA384", turn=480, options=("-r",)
     ),
+    "latency": Case("nginx, TLS 1.3, ECDSA P-256, X25519, one client", "P-256", "x25519", at_once=1),
     "bulk": Case("nginx, TLS 1.3, 16 MiB a connection", "P-256", "x25519", turn=4, at_once=1, options=("-u", "/bulk")),
 }
 
@@ -72,15 +76,27 @@ class Contender:
 
 @contextmanager
 def start(case: Case, folder: Path, identity: harness.Identity, env: harness.Environment) -> Iterator[Contender]:
+    curve = {"x25519": "X25519", "secp256r1": "prime256v1"}.get(case.group, case.group)
     if case.server == "haproxy":
-        with harness.haproxy(folder, identity, env, bind_options=f"curves {case.group.replace('x', 'X')}") as server:
+        with harness.haproxy(folder, identity, env, bind_options=f"curves {curve}") as server:
             yield Contender(server, server.pid)
         return
-    curve = {"x25519": "X25519", "secp256r1": "prime256v1"}.get(case.group, case.group)
     with harness.nginx(folder, identity, env, directives=f"ssl_ecdh_curve {curve}; root .;") as server:
         with (folder / "bulk").open("wb") as bulk:
             bulk.truncate(BULK_BYTES)
         yield Contender(server, server.workers()[0])
+
+
+@contextmanager
+def profiling(pid: int, data: Path) -> Iterator[None]:
+    """Prints where the process spent its time in the block, by library."""
+    with subprocess.Popen(["perf", "record", "-q", "-e", "cpu-clock", "-p", str(pid), "-o", data]) as perf:
+        try:
+            yield
+        finally:
+            perf.send_signal(signal.SIGINT)
+    report = harness.run("perf", "report", "-q", "-i", data, "--sort", "dso", "--percent-limit", "1")
+    print("where Montlane's server spent its time:", *report.split(), file=sys.stderr)
 
 
 def paired_ratio(stock: list[float], ours: list[float]) -> float:
@@ -96,6 +112,7 @@ def measure(case: Case, folder: Path, arguments: argparse.Namespace) -> str:
     with (
         start(case, folder / "stock", identity, harness.STOCK) as stock,
         start(case, folder / "montlane", identity, montlane.env) as ours,
+        profiling(ours.pid, folder / "perf.data") if arguments.profile else nullcontext(),
     ):
         deadline = time.monotonic() + arguments.seconds
         while time.monotonic() < deadline or len(ours.cpu) < 3:
@@ -116,6 +133,7 @@ def main() -> None:
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of Montlane's")
     parser.add_argument("--at-once", type=int, help="connections; default: 16, or as the case says")
     parser.add_argument("--no-retry", action="store_true", help="send the right key share first: no HelloRetryRequest")
+    parser.add_argument("--profile", action="store_true", help="sample Montlane's server with perf, which slows it")
     arguments = parser.parse_args()
     if unknown := set(arguments.cases) - set(CASES):
         parser.error(f"no such case: {', '.join(sorted(unknown))}")

@@ -240,6 +240,29 @@ static void deterministic_nonces_are_delegated(void **state) {
     assert_work(pair, "ecdsa_sign", 0, 1);
 }
 
+#if OPENSSL_VERSION_NUMBER >= 0x30400000
+static void play_composite(OSSL_LIB_CTX *libctx, struct transcript *transcript, const void *name) {
+    EVP_PKEY *key = key_pair(libctx, "P-256", 0);
+    EVP_SIGNATURE *algorithm = EVP_SIGNATURE_fetch(libctx, name, NULL);
+    EVP_PKEY_CTX *ctx = EVP_PKEY_CTX_new_from_pkey(libctx, key, NULL);
+    struct bytes signature = {.length = ROOM};
+    NOTE(transcript, EVP_PKEY_sign_message_init(ctx, algorithm, NULL));
+    NOTE(transcript, EVP_PKEY_sign(ctx, signature.data, &signature.length, some_digest.data, some_digest.length));
+    NOTE(transcript, EVP_PKEY_verify_message_init(ctx, algorithm, NULL));
+    NOTE(transcript, EVP_PKEY_verify(ctx, signature.data, signature.length, some_digest.data, some_digest.length));
+    EVP_PKEY_CTX_free(ctx);
+    EVP_SIGNATURE_free(algorithm);
+    EVP_PKEY_free(key);
+}
+
+static void a_name_with_its_hash_is_served(void **state) {
+    (void)state;
+    assert_same(pair, play_composite, "ECDSA-SHA256");
+    assert_work(pair, "ecdsa_sign", 1, 0);
+    assert_work(pair, "ecdsa_verify", 1, 0);
+}
+#endif
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(edge_keys_and_digests_on_every_backend),
@@ -249,6 +272,9 @@ int main(void) {
         cmocka_unit_test(an_x_above_the_order_verifies),
         cmocka_unit_test(threads_share_a_key_and_its_table_dies_with_its_point),
         cmocka_unit_test(deterministic_nonces_are_delegated),
+#if OPENSSL_VERSION_NUMBER >= 0x30400000
+        cmocka_unit_test(a_name_with_its_hash_is_served),
+#endif
     };
     pair = pair_with_best_backend("");
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
