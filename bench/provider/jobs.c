@@ -9,7 +9,8 @@
 #include "kernels/common.h"
 #include "provider/cli/workload.h"
 
-enum { MOST_JOBS = 64, OPERATIONS_A_JOB = 16 };
+enum { MOST_JOBS = 64 };
+static int operations_a_job; /* enough to hide the start of a job */
 static const size_t job_counts[] = {1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 32, MOST_JOBS};
 
 static struct job {
@@ -20,7 +21,7 @@ static struct job {
 } jobs[MOST_JOBS];
 
 static void repeat(void *work) {
-    for (int i = 0; i < OPERATIONS_A_JOB; i++) workload_run(work);
+    for (int i = 0; i < operations_a_job; i++) workload_run(work);
 }
 
 static int enter(void *argument) {
@@ -59,6 +60,7 @@ static void run_jobs(void *argument) {
 
 static void time_jobs(const char *label, enum action action, EVP_PKEY *key, OSSL_LIB_CTX *montlane) {
     struct workload stock;
+    operations_a_job = action == SIGN && EVP_PKEY_is_a(key, "RSA") ? 1 : 16;
     workload_start(&stock, action, key, NULL, NULL);
     for (size_t i = 0; i < MOST_JOBS; i++) workload_start(&jobs[i].work, action, key, montlane, NULL);
     struct contender all[2 + ML_COUNT(job_counts)] = {{.call = repeat, .argument = &stock},
@@ -68,7 +70,7 @@ static void time_jobs(const char *label, enum action action, EVP_PKEY *key, OSSL
     race(all, ML_COUNT(all), 1);
     printf("%-16s", label);
     for (size_t i = 0; i < ML_COUNT(all); i++)
-        printf(" %6.1f", all[i].best / OPERATIONS_A_JOB / (double)(i < 2 ? 1 : job_counts[i - 2]));
+        printf(" %6.1f", all[i].best / operations_a_job / (double)(i < 2 ? 1 : job_counts[i - 2]));
     printf("\n");
     workload_end(&stock);
     for (size_t i = 0; i < MOST_JOBS; i++) workload_end(&jobs[i].work);

@@ -86,10 +86,15 @@ static bool run_after_pause(const struct ml_provider *provider, struct ml_reques
     return true;
 }
 
-/* Up to RSA-2048, a batch saves a public operation less than the pause and its two system calls cost. */
+/* A pause costs 1 us here and about 4 us more in a server's event loop, which a batch of these does not win back. */
+static bool is_too_quick(const struct ml_request *request) {
+    return (request->op == ML_OP_RSA_PUBLIC && request->bits <= 2048) ||
+           (request->op == ML_OP_EC_KEYGEN && request->bits <= 384) || request->op == ML_OP_X25519_KEYGEN;
+}
+
 static bool gains_from_company(const struct ml_provider *provider, const struct ml_request *request) {
     enum { A_CROWD = 1 << 20 };
-    if (request->op == ML_OP_RSA_PUBLIC && request->bits <= 2048) return false;
+    if (is_too_quick(request)) return false;
     struct ml_route route = ml_dispatch(&provider->engine.policy, request->op, request->bits, A_CROWD, 0);
     return route.backend && route.take > 1;
 }

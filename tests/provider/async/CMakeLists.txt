@@ -4,5 +4,7 @@ endforeach()
 
 if(TARGET montlane_opencl)
   montlane_provider_test(provider_async_gpu gpu.c jobs.c)
-  set_tests_properties(provider_async_gpu PROPERTIES ENVIRONMENT POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache)
+  # PoCL's compiler replaces a thread's signal stack, which AddressSanitizer would then unmap as its own.
+  set_tests_properties(provider_async_gpu PROPERTIES ENVIRONMENT
+                       "POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache;ASAN_OPTIONS=use_sigaltstack=0:detect_leaks=0")
 endif()

@@ -97,14 +97,15 @@ static void a_bad_request_fails_in_its_own_job_alone(void **state) {
     jobs_free(jobs, JOBS);
 }
 
-static void assert_exchanges_are_batched(const char *type, const char *group) {
+/* Quick key generations do not pause. */
+static void assert_exchanges_are_batched(const char *type, const char *group, int pauses) {
     enum { JOBS = 16 };
     EVP_PKEY *peer = evp_generate(pair->montlane, type, group);
     struct job *jobs = jobs_new(JOBS, pair->montlane, NULL);
     for (size_t i = 0; i < JOBS; i++) jobs[i].work = work_exchange, jobs[i].peer = peer;
     counts_reset(pair->counts);
     jobs_run(jobs, JOBS);
-    assert_int_equal(COUNTED(pair->counts, .backend = pair->backend, .mode = "batch"), 2 * JOBS);
+    assert_int_equal(COUNTED(pair->counts, .backend = pair->backend, .mode = "batch"), pauses * JOBS);
     for (size_t i = 0; i < JOBS; i++) {
         struct evp_bytes secret = {.length = sizeof secret.bytes};
         EVP_PKEY_CTX *ctx = EVP_PKEY_CTX_new_from_pkey(NULL, peer, NULL);
@@ -122,14 +123,15 @@ static void assert_exchanges_are_batched(const char *type, const char *group) {
 
 static void diffie_hellman_is_batched(void **state) {
     (void)state;
-    assert_exchanges_are_batched("DH", "ffdhe2048");
+    assert_exchanges_are_batched("DH", "ffdhe2048", 2);
 }
 
 static void curves_are_batched(void **state) {
     (void)state;
     enum { JOBS = 16 };
-    assert_exchanges_are_batched("EC", "P-256");
-    assert_exchanges_are_batched("X25519", NULL);
+    assert_exchanges_are_batched("EC", "P-256", 1);
+    assert_exchanges_are_batched("EC", "P-521", 2);
+    assert_exchanges_are_batched("X25519", NULL, 1);
     EVP_PKEY *signer = evp_generate(pair->montlane, "EC", "P-384");
     struct job *jobs = jobs_new(JOBS, pair->montlane, signer);
     counts_reset(pair->counts);
