@@ -1,6 +1,7 @@
 """Every kind of handshake works as on stock OpenSSL, and the counters match what was served."""
 
 import ssl
+from collections import Counter
 
 import pytest
 from harness import STOCK, haproxy, nginx, request, run
@@ -12,10 +13,10 @@ HANDSHAKES = 3
 def counts(montlane):
     """Served operations by (op, bits). Nothing may have been delegated."""
     assert not montlane.rows(backend="delegated")
-    totals = {}
+    totals: Counter[tuple[str, int]] = Counter()
     for row in montlane.rows():
         if row["op"] != "dh":  # HAProxy makes DH keys as it starts
-            totals[row["op"], row["bits"]] = totals.get((row["op"], row["bits"]), 0) + row["count"]
+            totals[row["op"], row["bits"]] += row["count"]
     return totals
 
 

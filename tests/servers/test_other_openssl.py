@@ -25,6 +25,7 @@ def test_a_host_with_its_own_libcrypto(montlane):
     with subprocess.Popen(
         [host], env=montlane.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as process:
+        assert process.stdout
         assert process.stdout.readline() == "default\n"
         assert_stands_aside(montlane, process.pid)
     assert process.returncode == 0
