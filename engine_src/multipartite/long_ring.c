@@ -3,19 +3,14 @@
 
 #include "engine_src/power/power.h"
 
-/* Hands out consecutive arrays of limbs or columns. With no memory, it only measures. */
-struct cursor {
-    char *memory;
-    size_t used;
-};
-
-static void *take(struct cursor *cursor, int length) {
-    void *array = cursor->memory ? cursor->memory + cursor->used : NULL;
-    cursor->used += ML_ALIGNED((size_t)length * sizeof(ml_limb));
+/* Hands out consecutive arrays of limbs or columns. A cursor that starts at 0 measures them. */
+static void *take(uintptr_t *cursor, int length) {
+    void *array = (void *)*cursor;
+    *cursor += ML_ALIGNED((size_t)length * sizeof(ml_limb));
     return array;
 }
 
-static struct ml_long lay_out(const struct ml_ring *ring, struct cursor *tables, struct cursor *scratch) {
+static struct ml_long lay_out(const struct ml_ring *ring, uintptr_t *tables, uintptr_t *scratch) {
     const struct ml_long_kernels *kernels = ring->context;
     struct ml_long l = {.kernels = kernels,
                         .block = kernels->block,
@@ -40,7 +35,7 @@ static struct ml_long lay_out(const struct ml_ring *ring, struct cursor *tables,
 }
 
 struct ml_long ml_long_view(const struct ml_ring *ring) {
-    return lay_out(ring, &(struct cursor){(char *)ring->tables, 0}, &(struct cursor){ring->scratch, 0});
+    return lay_out(ring, &(uintptr_t){(uintptr_t)ring->tables}, &(uintptr_t){(uintptr_t)ring->scratch});
 }
 
 /* The columns of x * 2^shift, modulo R^length. */
@@ -86,7 +81,7 @@ static void build_reciprocal(const struct ml_long *l, const struct ml_modulus *m
 
 static void build(const struct ml_ring *ring, void *tables, const struct ml_modulus *const moduli[],
                   const ml_word *const seeds[]) {
-    const struct ml_long l = lay_out(ring, &(struct cursor){tables, 0}, &(struct cursor){ring->scratch, 0});
+    const struct ml_long l = lay_out(ring, &(uintptr_t){(uintptr_t)tables}, &(uintptr_t){(uintptr_t)ring->scratch});
     const struct ml_modulus *modulus = moduli[0];
     const size_t lift = ring->limbs * ring->radix - ML_LONG_HEADROOM - modulus->bits;
     to_limbs(&l, l.modulus, l.length, modulus->words, modulus->count);
@@ -179,10 +174,10 @@ bool ml_long_plan(const struct ml_backend *backend, struct ml_ring *ring, unsign
                              .square = square,
                              .pick = pick,
                              .context = (void *)kernels};
-    struct cursor tables = {0}, scratch = {0};
+    uintptr_t tables = 0, scratch = 0;
     lay_out(ring, &tables, &scratch);
-    ring->table_bytes = tables.used;
-    ring->scratch_bytes = scratch.used;
+    ring->table_bytes = tables;
+    ring->scratch_bytes = scratch;
     return true;
 }
 

@@ -65,11 +65,12 @@ struct order {
 
 static void *lead(void *argument) {
     struct order *order = argument;
-    const unsigned token = order->token, size = 1 + threads_to_be_had(order->size - 1);
+    const unsigned token = order->token;
     void (*const serve)(unsigned) = order->serve;
     pthread_setname_np(pthread_self(), "montlane");
+    order->size = 1 + threads_to_be_had(order->size - 1);
     omp_set_dynamic(0);
-#pragma omp parallel num_threads(size) firstprivate(order, token, serve)
+#pragma omp parallel num_threads(order->size) firstprivate(order, token, serve)
     {
         if (omp_get_thread_num() == 0) {
             order->size = (unsigned)omp_get_num_threads();

@@ -32,30 +32,31 @@ static void check(const struct ml_backend *backend, enum ml_long_shift shift, un
     power_case_free(c);
 }
 
-#define FOR_EACH_RING(backend, shift)                                                                                  \
-    for (const struct ml_backend *const *backend = test_backends(); *(backend); (backend)++)                           \
-        for (enum ml_long_shift shift = ML_SHIFT_WHOLE; (shift) <= ML_SHIFT_HALF; (shift)++)
+static void for_each_ring(void (*checks)(const struct ml_backend *backend, enum ml_long_shift shift)) {
+    for (const struct ml_backend *const *backend = test_backends(); *backend; backend++) {
+        checks(*backend, ML_SHIFT_WHOLE);
+        checks(*backend, ML_SHIFT_HALF);
+    }
+}
 
 /* The longest modulus of a length leaves the least headroom. */
-static void full_lengths_are_right(void **state) {
-    (void)state;
-    FOR_EACH_RING(backend, shift) {
-        const unsigned step = (unsigned)((*backend)->longs->block * (*backend)->longs->radix);
-        const bool slow = is_twin(*backend) || (*backend)->id == ML_BACKEND_PORTABLE;
-        for (unsigned blocks = 2; blocks * step < ML_LONGEST_MODULUS; blocks += 1 + blocks / (slow ? 2 : 16))
-            check(*backend, shift, blocks * step - ML_LONG_HEADROOM, blocks * step - ML_LONG_HEADROOM, 2);
-        check(*backend, shift, ML_LONGEST_MODULUS, ML_LONGEST_MODULUS, 2);
+static void check_full_lengths(const struct ml_backend *backend, enum ml_long_shift shift) {
+    const unsigned step = (unsigned)(backend->longs->block * backend->longs->radix);
+    const bool slow = is_twin(backend) || backend->id == ML_BACKEND_PORTABLE;
+    for (unsigned blocks = 2; blocks * step < ML_LONGEST_MODULUS; blocks += 1 + blocks / (slow ? 2 : 16))
+        check(backend, shift, blocks * step - ML_LONG_HEADROOM, blocks * step - ML_LONG_HEADROOM, 2);
+    check(backend, shift, ML_LONGEST_MODULUS, ML_LONGEST_MODULUS, 2);
+}
+
+static void check_shorter_moduli(const struct ml_backend *backend, enum ml_long_shift shift) {
+    for (unsigned i = 0; i < (is_twin(backend) ? 20U : 200U); i++) {
+        const unsigned bits = ML_SHORTEST_MODULUS + (unsigned)(seeded_word() % (i % 2 ? 3000 : 400));
+        check(backend, shift, bits + (unsigned)(seeded_word() % 2000), bits, 1 + (unsigned)(seeded_word() % 8));
     }
 }
 
-static void shorter_moduli_are_right(void **state) {
-    (void)state;
-    FOR_EACH_RING(backend, shift)
-    for (unsigned i = 0; i < (is_twin(*backend) ? 20U : 200U); i++) {
-        const unsigned bits = ML_SHORTEST_MODULUS + (unsigned)(seeded_word() % (i % 2 ? 3000 : 400));
-        check(*backend, shift, bits + (unsigned)(seeded_word() % 2000), bits, 1 + (unsigned)(seeded_word() % 8));
-    }
-}
+static void full_lengths_are_right(void **state) { (void)state, for_each_ring(check_full_lengths); }
+static void shorter_moduli_are_right(void **state) { (void)state, for_each_ring(check_shorter_moduli); }
 
 static void every_window_is_right(void **state) {
     (void)state;
