@@ -88,7 +88,7 @@ def rsa_routes(found):
 def test_routes_follow_the_settings(system):
     found = status(generate(system, "--set", "backend=portable"))
     assert rsa_routes(found)[0] == "single" and found["gpu"] is None
-    found = status(generate(system, "--set", "gpu=always", "--set", "gpu_device=999"))
+    found = status(generate(system, "--set", "gpu=always", "--set", "gpu_device=16"))
     assert found["active"] and "the CPU does the GPU's work" in found["warnings"][0] and "gpu" not in rsa_routes(found)
     found = status(generate(system, "--set", f"tuning_file={system}"))
     assert found["active"] and str(system) in found["warnings"][0]
