@@ -5,6 +5,7 @@ import re
 import socket
 import struct
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from host import PAGE
 
 UNPACKED = Path(os.environ.get("MONTLANE_PROGRAMS", "/"))
 TABLE = dict(re.findall(r"^\| (.+?) \| (yes|no) \|", PAGE, re.MULTILINE))
-USES = {}
+USES: dict[str, Callable[..., None]] = {}
 
 
 def use_of(name):
