@@ -2,6 +2,7 @@
 #include "engine_src/library/key.h"
 
 #include <openssl/core_names.h>
+#include <openssl/ec.h>
 #include <openssl/err.h>
 #include <openssl/evp.h>
 #include <openssl/objects.h>
@@ -80,11 +81,13 @@ bool ml_key_read_point(const struct montlane_key *key, uint8_t *xy, const uint8_
     const size_t full_length = 1 + 2 * key->bytes;
     uint8_t full[1 + 2 * ML_EC_MOST_BYTES];
     if (length != full_length || encoded[0] != POINT_CONVERSION_UNCOMPRESSED) {
-        EC_POINT *point = EC_POINT_new(key->group);
-        const bool read = point && EC_POINT_oct2point(key->group, point, encoded, length, NULL) &&
-                          EC_POINT_point2oct(key->group, point, POINT_CONVERSION_UNCOMPRESSED, full, sizeof full,
-                                             NULL) == full_length;
+        EC_GROUP *group = EC_GROUP_new_by_curve_name(key->curve);
+        EC_POINT *point = group ? EC_POINT_new(group) : NULL;
+        const bool read =
+            point && EC_POINT_oct2point(group, point, encoded, length, NULL) &&
+            EC_POINT_point2oct(group, point, POINT_CONVERSION_UNCOMPRESSED, full, sizeof full, NULL) == full_length;
         EC_POINT_free(point);
+        EC_GROUP_free(group);
         if (!read) return false;
         encoded = full;
     }
@@ -106,17 +109,20 @@ static enum montlane_status import_scalar(struct montlane_key *key, const EVP_PK
 }
 
 static enum montlane_status import_ec(struct montlane_key *key, const EVP_PKEY *pkey) {
-    static const int curves[] = {NID_X9_62_prime192v1, NID_secp224r1, NID_X9_62_prime256v1, NID_secp384r1,
-                                 NID_secp521r1};
+    static const struct {
+        int nid;
+        unsigned bits;
+    } curves[] = {{NID_X9_62_prime192v1, 192},
+                  {NID_secp224r1, 224},
+                  {NID_X9_62_prime256v1, 256},
+                  {NID_secp384r1, 384},
+                  {NID_secp521r1, 521}};
     char name[NAME_BYTES];
     if (!EVP_PKEY_get_group_name(pkey, name, sizeof name, NULL)) return MONTLANE_UNSUPPORTED;
-    const int nid = EC_curve_nist2nid(name) != NID_undef ? EC_curve_nist2nid(name) : OBJ_sn2nid(name);
-    bool served = false;
-    for (size_t i = 0; i < ML_COUNT(curves); i++) served |= nid == curves[i];
-    if (!served) return MONTLANE_UNSUPPORTED;
-    key->group = EC_GROUP_new_by_curve_name(nid);
-    if (!key->group) return MONTLANE_NO_MEMORY;
-    key->bits = (unsigned)EC_GROUP_get_degree(key->group);
+    key->curve = EC_curve_nist2nid(name) != NID_undef ? EC_curve_nist2nid(name) : OBJ_sn2nid(name);
+    for (size_t i = 0; i < ML_COUNT(curves); i++)
+        if (key->curve == curves[i].nid) key->bits = curves[i].bits;
+    if (!key->bits) return MONTLANE_UNSUPPORTED;
     key->bytes = ML_EC_BYTES(key->bits);
 
     uint8_t point[1 + 2 * ML_EC_MOST_BYTES];
@@ -182,7 +188,6 @@ enum montlane_status montlane_key_new_public(const EVP_PKEY *pkey, struct montla
 void montlane_key_free(struct montlane_key *key) {
     if (!key) return;
     ml_rsa_key_free(key->rsa);
-    EC_GROUP_free(key->group);
     ml_ec_key_cache_clear(&key->cache);
     ml_free(key);
 }

@@ -2,8 +2,6 @@
 #ifndef ENGINE_LIBRARY_KEY_H
 #define ENGINE_LIBRARY_KEY_H
 
-#include <openssl/ec.h>
-
 #include "engine_src/ec/ec.h"
 #include "engine_src/include/montlane.h"
 #include "engine_src/rsa/rsa.h"
@@ -21,7 +19,7 @@ struct montlane_key {
     enum montlane_hash only_hash;
     size_t shortest_salt;
 
-    EC_GROUP *group;
+    int curve; /* OpenSSL's NID */
     uint8_t scalar[ML_EC_MOST_BYTES], point[2 * ML_EC_MOST_BYTES];
     _Alignas(ML_ALIGN) struct ml_ec_key_cache cache; /* written in use, so kept off the lines that are only read */
 };

@@ -1,0 +1,18 @@
+# The orderings are compiled as kernels/cpu/ is: once for each backend, and for the twins, which assert every bound.
+montlane_bench(simd_batch compare.c ${PROJECT_SOURCE_DIR}/tests/support/numbers.c)
+target_link_libraries(bench_simd_batch PRIVATE montlane_twins)
+foreach(backend sse41 avx2 avx512 ifma neon portable mul32_twin avx2_twin ifma_twin)
+  if(TARGET kernels_${backend})
+    add_library(orderings_${backend} OBJECT orderings.c)
+    target_compile_definitions(orderings_${backend} PRIVATE $<TARGET_PROPERTY:kernels_${backend},COMPILE_DEFINITIONS>)
+    target_compile_options(orderings_${backend} PRIVATE $<TARGET_PROPERTY:kernels_${backend},COMPILE_OPTIONS>)
+    target_sources(bench_simd_batch PRIVATE $<TARGET_OBJECTS:orderings_${backend}>)
+    list(APPEND backends "BACKEND(${backend})")
+  endif()
+endforeach()
+list(JOIN backends " " backends)
+target_compile_definitions(bench_simd_batch PRIVATE "EACH_BACKEND=${backends}")
+
+if(MONTLANE_TESTS)
+  add_test(NAME simd_batch_paper COMMAND bench_simd_batch 0)
+endif()
