@@ -28,10 +28,10 @@ enum { ML_ALIGN = 64 };
 
 /* ML_ROLLED keeps loops and calls as written, where build time matters more than speed: plain C and sanitizers. */
 #ifdef ML_ROLLED
-#define ML_INLINE static inline
+#define ML_INLINE static inline __attribute__((unused))
 #define ML_UNROLL
 #else
-#define ML_INLINE static inline __attribute__((always_inline))
+#define ML_INLINE static inline __attribute__((always_inline, unused))
 #ifdef __clang__
 #define ML_UNROLL _Pragma("clang loop unroll(full)")
 #else
