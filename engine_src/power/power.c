@@ -39,14 +39,18 @@ static bool find_seeds(struct group *group) {
     return true;
 }
 
-/* Runs `count` parts in one layout. Spare lanes repeat the first part. */
+/* Runs `count` parts in one layout. Spare lanes repeat them. */
 static enum ml_status run_group(const struct ml_engine *engine, const struct ml_backend *backend, enum ml_layout layout,
                                 enum ml_exponent kind, const struct ml_power_part parts[], unsigned count) {
     struct group group;
     struct ml_ring *ring = &group.ring;
     unsigned bits = 0, exponent_bits = 0;
-    for (unsigned i = 0; i < ML_MOST_LANES; i++) {
-        struct ml_power_part part = group.parts[i] = parts[i < count ? i : 0];
+    struct ml_moduli *const first = parts->power->moduli;
+    bool one_key = true;
+    for (unsigned i = 0, next = 0; i < ML_MOST_LANES; i++) {
+        struct ml_power_part part = group.parts[i] = parts[next];
+        next = next + 1 < count ? next + 1 : 0;
+        one_key &= part.power->moduli == first && part.part == (i & (first->parts - 1));
         group.moduli[i] = &part.power->moduli->part[part.part];
         bits = ML_MAX(bits, group.moduli[i]->bits);
         exponent_bits = ML_MAX(exponent_bits, part.power->exponent_bits);
@@ -57,18 +61,17 @@ static enum ml_status run_group(const struct ml_engine *engine, const struct ml_
     if (!ml_ring_gate_pass(backend, engine->stats, ring)) return ML_DELEGATE;
     if (kind == ML_EXPONENT_PUBLIC) ring->window = 1;
 
-    /* A batch's tables depend on its company, so only the other layouts' are kept. */
-    size_t own_table_bytes = layout == ML_LAYOUT_BATCH ? ring->table_bytes : 0;
+    /* A batch's tables are kept only if they are all one key's. */
+    size_t own_table_bytes = layout == ML_LAYOUT_BATCH && !one_key ? ring->table_bytes : 0;
     char *memory = ml_alloc(own_table_bytes + ring->scratch_bytes + ml_power_workspace_bytes(ring, exponent_bits));
     ring->moduli = group.moduli;
     ring->tables = NULL;
     if (memory && find_seeds(&group)) {
         ring->scratch = memory + own_table_bytes;
         if (own_table_bytes) build_tables(memory, &group);
-        ring->tables = own_table_bytes
-                           ? memory
-                           : ml_moduli_tables(parts[0].power->moduli, backend, layout * ML_MOST_PARTS + parts[0].part,
-                                              ring->table_bytes, build_tables, &group);
+        ring->tables = own_table_bytes ? memory
+                                       : ml_moduli_tables(first, backend, layout * ML_MOST_PARTS + parts[0].part,
+                                                          ring->table_bytes, build_tables, &group);
     }
     if (ring->tables) ml_power_on_ring(ring, kind, group.parts, (char *)ring->scratch + ring->scratch_bytes);
     ml_free(memory);

@@ -30,6 +30,7 @@ struct ml_power {
     const ml_word *exponent[ML_MOST_PARTS]; /* ML_WORDS(exponent_bits) words, below 2^exponent_bits */
     const ml_word *factor[ML_MOST_PARTS];   /* NULL for 1 */
     unsigned exponent_bits;                 /* a public bound, at least 1 */
+    ml_word *next[ML_MOST_PARTS]; /* gets result * base as well: only for public exponents, and in all powers or none */
 };
 
 enum ml_exponent { ML_EXPONENT_SECRET, ML_EXPONENT_PUBLIC };

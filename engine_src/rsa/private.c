@@ -37,7 +37,6 @@ static void trim_blind(ml_word *r, const struct ml_modulus *prime) {
 }
 
 static enum ml_status prepare(const struct batch *batch) {
-    static const ml_word one = 1;
     for (size_t i = 0; i < batch->count; i++) {
         const struct job *job = &batch->jobs[i];
         struct ml_rsa_key *key = job->request->key;
@@ -46,19 +45,9 @@ static enum ml_status prepare(const struct batch *batch) {
         for (int part = 0; part < 2; part++) {
             trim_blind(job->blind[part], &key->primes.part[part]);
             ml_modulus_reduce(&key->primes.part[part], job->factor[part], job->wide, job->request->head.bits);
-            power->base[part] = job->blind[part];
+            power->base[part] = power->next[part] = job->blind[part];
             power->exponent[part] = &key->e_minus_1;
             power->factor[part] = power->result[part] = job->factor[part];
-        }
-    }
-    enum ml_status status = run_powers(batch, ML_EXPONENT_PUBLIC);
-    if (status != ML_OK) return status;
-
-    for (size_t i = 0; i < batch->count; i++) {
-        batch->powers[i].exponent_bits = 1;
-        for (int part = 0; part < 2; part++) {
-            batch->powers[i].exponent[part] = &one;
-            batch->powers[i].result[part] = batch->jobs[i].blind[part];
         }
     }
     return run_powers(batch, ML_EXPONENT_PUBLIC);
@@ -68,7 +57,11 @@ static enum ml_status compute(const struct batch *batch) {
     for (size_t i = 0; i < batch->count; i++) {
         const struct ml_rsa_key *key = batch->jobs[i].request->key;
         batch->powers[i].exponent_bits = key->prime_bits;
-        for (int part = 0; part < 2; part++) batch->powers[i].exponent[part] = key->d_minus_1[part];
+        for (int part = 0; part < 2; part++) {
+            batch->powers[i].exponent[part] = key->d_minus_1[part];
+            batch->powers[i].result[part] = batch->jobs[i].blind[part];
+            batch->powers[i].next[part] = NULL;
+        }
     }
     return run_powers(batch, ML_EXPONENT_SECRET);
 }

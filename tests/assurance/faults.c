@@ -10,8 +10,8 @@
 
 #include <cmocka.h>
 
-/* The first four are the results of the operation's four rounds of powers. */
-enum target { UNBLINDER, BLINDED_INPUT, CRT_HALF, CHECK, BLINDING_VALUE, TABLE, KEY, DEVICE_RESULT, TARGETS, NONE };
+/* The first three are the results of the operation's three rounds of powers. */
+enum target { UNBLINDER, CRT_HALF, CHECK, BLINDED_INPUT, TABLE, KEY, DEVICE_RESULT, TARGETS, NONE };
 
 enum { BITS = 512, BYTES = BITS / 8, FLIPS = 10000, MOST_REQUESTS = 8 };
 
@@ -40,7 +40,7 @@ __typeof__(ml_words_equal) __real_ml_words_equal, __wrap_ml_words_equal;
 enum ml_status __wrap_ml_power_run(const struct ml_engine *engine, const struct ml_route *route, enum ml_exponent kind,
                                    const struct ml_power powers[], size_t count) {
     const unsigned round = round_of_powers++;
-    if (target == BLINDING_VALUE && round == BLINDED_INPUT) flip_in_power(powers, count, true);
+    if (target == BLINDED_INPUT && round == CRT_HALF) flip_in_power(powers, count, true);
     enum ml_status status = __real_ml_power_run(engine, route, kind, powers, count);
     if (target == round) flip_in_power(powers, count, false);
     return status;
@@ -95,7 +95,7 @@ static void try_fault(const struct ml_backend *backend, enum target where) {
     for (size_t i = 0; i < count; i++) assert_int_equal(requests[i].head.status, ML_OK);
 
     target = where;
-    tables_until_flip = (unsigned)(seeded_word() % 4);
+    tables_until_flip = (unsigned)(seeded_word() % 3);
     if (where == KEY) flip(key->words, 64 * (ML_WORDS(BITS) + 5 * (size_t)key->prime_words));
     run(&engine, key, count, in, out, requests);
     target = NONE;

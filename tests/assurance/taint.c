@@ -133,9 +133,9 @@ static int leak(bool by_branch) {
     make_secrets(&secrets, 512);
     struct ml_rsa_key *key = engine_rsa_key(&secrets);
     ml_word base[SECRET_WORDS] = {3}, result[2][SECRET_WORDS];
-    const struct ml_power power = {&key->primes, {result[0], result[1]},
-                                   {base, base}, {key->d_minus_1[0], key->d_minus_1[1]},
-                                   {NULL},       key->prime_bits};
+    const struct ml_power power = {
+        &key->primes, {result[0], result[1]}, {base, base}, {key->d_minus_1[0], key->d_minus_1[1]},
+        {NULL},       key->prime_bits,        {NULL}};
     const struct ml_route route = {.backend = test_backends()[0]};
     if (ml_power_run(&engine, &route, ML_EXPONENT_SECRET, &power, 1) != ML_OK) return 0;
     if (by_branch && result[0][0] % 2) puts("odd");
