@@ -12,7 +12,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(_GNU_SOURCE)
 # The FMA kernels are exact only if the compiler fuses nothing by itself.
-add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes -Wno-psabi $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>
+add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes -Wno-psabi -Wno-missing-field-initializers
+                    $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>
                     -ffp-contract=off -fno-math-errno -fstack-protector-strong -ffunction-sections -fdata-sections)
 add_link_options(LINKER:--gc-sections LINKER:--as-needed LINKER:-z,relro LINKER:-z,noexecstack)
 

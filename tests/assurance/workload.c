@@ -91,8 +91,7 @@ void work_modular(const struct ml_engine *engine, const ml_word *modulus, unsign
         for (size_t word = 0; word < SECRET_WORDS; word++) c->value[word] = word + 1 < ML_WORDS(bits) ? ~(ml_word)i : 0;
         ml_secret(c->value, sizeof c->value);
         c->request = (struct ml_power_request){
-            {ML_OP_MODEXP, bits, ML_OK},
-            {&c->moduli, {c->value}, {c->value}, {exponent}, {c->value}, EXPONENT_BITS, {NULL}}};
+            {ML_OP_MODEXP, bits, ML_OK}, {&c->moduli, {c->value}, {c->value}, {exponent}, {c->value}, EXPONENT_BITS}};
     }
     run_all(engine, &calls->request.head, sizeof *calls, count);
     for (size_t i = 0; i < count; i++) calls[i].request.head.op = ML_OP_MODMUL;

@@ -1,0 +1,185 @@
+/* Looks for timing that depends on a secret, through EVP beside stock OpenSSL, and in the FMA kernels.
+ * Usage: bench_timing [SAMPLES]. It fails if Montlane leaks, or if the control's leak goes unseen. */
+#include <math.h>
+#include <openssl/core_names.h>
+#include <openssl/ec.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "bench/support/race.h"
+#include "bench/timing/welch.h"
+#include "engine_src/core/backends.h"
+#include "engine_src/power/power.h"
+#include "tests/assurance/secrets.h"
+#include "tests/support/evp_rsa.h"
+#include "tests/support/numbers.h"
+
+/* Each class has as many inputs, in objects of their own, so that caches treat the two alike. */
+enum { POOL = 64, INPUT_BYTES = 264 };
+
+struct subject {
+    OSSL_LIB_CTX *libctx;
+    EVP_PKEY_CTX *contexts[2 * POOL], *chosen;
+    uint8_t inputs[2 * POOL][INPUT_BYTES], input[INPUT_BYTES], output[INPUT_BYTES];
+    size_t input_bytes;
+};
+
+static struct secrets secrets;
+static size_t samples = 20000;
+
+static void choose(void *argument, bool second_class) {
+    struct subject *s = argument;
+    const size_t i = 2 * (seeded_word() % POOL) + second_class;
+    s->chosen = s->contexts[i];
+    memcpy(s->input, s->inputs[i], INPUT_BYTES);
+}
+
+static void sign(void *argument) {
+    struct subject *s = argument;
+    require(EVP_PKEY_sign(s->chosen, s->output, &(size_t){INPUT_BYTES}, s->input, s->input_bytes) == 1, "a signature");
+}
+
+static void derive(void *argument) {
+    struct subject *s = argument;
+    require(EVP_PKEY_derive(s->chosen, s->output, &(size_t){INPUT_BYTES}) == 1, "a shared secret");
+}
+
+/* Both classes of ciphertext are badly padded, so the answer tells nothing. */
+static void decrypt(void *argument) {
+    struct subject *s = argument;
+    EVP_PKEY_decrypt(s->chosen, s->output, &(size_t){INPUT_BYTES}, s->input, s->input_bytes);
+}
+
+/* The second class's private keys have almost no bits set. */
+static void set_up_curve(struct subject *s, enum key_kind kind, bool deriving) {
+    EVP_PKEY *peer = evp_key(s->libctx, &secrets, kind);
+    for (int i = 0; i < 2 * POOL; i++) {
+        struct secrets own = secrets;
+        ml_word *scalar = kind == KEY_P256 ? own.p256 : own.x25519;
+        seeded_number(scalar, 255, i % 2 ? PATTERN_SPARSE : PATTERN_RANDOM, 1);
+        EVP_PKEY *key = evp_key(s->libctx, &own, kind);
+        EVP_PKEY_CTX *ctx = s->contexts[i] = EVP_PKEY_CTX_new_from_pkey(s->libctx, key, NULL);
+        require(deriving ? EVP_PKEY_derive_init(ctx) == 1 && EVP_PKEY_derive_set_peer(ctx, peer) == 1
+                         : EVP_PKEY_sign_init(ctx) == 1,
+                "a curve context");
+        EVP_PKEY_free(key);
+    }
+    s->input_bytes = 32;
+    EVP_PKEY_free(peer);
+}
+
+/* The second class's plaintexts start with `zeros` zero bytes. The first's start with none, where the key allows. */
+static void set_up_rsa(struct subject *s, unsigned bits, size_t zeros, bool decrypting) {
+    static struct secrets keys[2];
+    if (!keys[bits % 2].rsa[RSA_E][0]) make_secrets(&keys[bits % 2], bits);
+    EVP_PKEY *key = evp_key(s->libctx, &keys[bits % 2], KEY_RSA);
+    s->input_bytes = ML_CEIL_DIV(bits, 8);
+    for (int i = 0; i < 2 * POOL; i++) {
+        struct evp_bytes plain = {.length = s->input_bytes}, cipher;
+        for (size_t j = 0; j < plain.length; j++) plain.bytes[j] = (uint8_t)seeded_word() | 4;
+        plain.bytes[0] = 1, plain.bytes[1] = 4;
+        memset(plain.bytes, 0, i % 2 * zeros);
+        require(evp_rsa_apply(s->libctx, key, EVP_ENCRYPT, RSA_NO_PADDING, &plain, &cipher) == 1, "a ciphertext");
+        memcpy(s->inputs[i], decrypting ? cipher.bytes : plain.bytes, s->input_bytes);
+        EVP_PKEY_CTX *ctx = s->contexts[i] = EVP_PKEY_CTX_new_from_pkey(s->libctx, key, NULL);
+        require((decrypting ? EVP_PKEY_decrypt_init(ctx) : EVP_PKEY_sign_init(ctx)) == 1 &&
+                    EVP_PKEY_CTX_set_rsa_padding(ctx, decrypting ? RSA_PKCS1_PADDING : RSA_NO_PADDING) == 1,
+                "an RSA context");
+    }
+    EVP_PKEY_free(key);
+}
+
+static bool report(const struct experiment *experiment) {
+    const struct verdict verdict = compare_classes(experiment, samples);
+    const bool leaks = fabs(verdict.t) > LEAK_THRESHOLD;
+    printf(" | %8.1f %+8.1f %+7.1f %-4s", verdict.median_microseconds, verdict.nanoseconds, verdict.t,
+           leaks ? "LEAK" : "");
+    fflush(stdout);
+    return leaks;
+}
+
+static const struct trial {
+    const char *name;
+    void (*run)(void *argument);
+    enum key_kind kind;
+    unsigned bits;
+    size_t zeros;
+} trials[] = {
+    {"ECDSA P-256, sparse key", sign, KEY_P256},
+    {"ECDH P-256, sparse key", derive, KEY_P256},
+    {"X25519, sparse key", derive, KEY_X25519},
+    {"RSA-2048 sign, short input", sign, KEY_RSA, 2048, 128},
+    {"RSA-2048 decrypt, 8 zeros", decrypt, KEY_RSA, 2048, 8},
+    {"RSA-2048 decrypt, 128 zeros", decrypt, KEY_RSA, 2048, 128},
+    {"RSA-2049 decrypt, 1 zero", decrypt, KEY_RSA, 2049, 1},
+    {"RSA-2049 decrypt, 128 zeros", decrypt, KEY_RSA, 2049, 128},
+};
+
+static bool run_trial(const struct trial *trial, OSSL_LIB_CTX *libctx) {
+    static struct subject s;
+    s.libctx = libctx;
+    if (trial->kind == KEY_RSA)
+        set_up_rsa(&s, trial->bits, trial->zeros, trial->run == decrypt);
+    else
+        set_up_curve(&s, trial->kind, trial->run == derive);
+    const bool leaks = report(&(struct experiment){choose, trial->run, &s});
+    for (int i = 0; i < 2 * POOL; i++) EVP_PKEY_CTX_free(s.contexts[i]);
+    return leaks;
+}
+
+/* A power whose base is random, or zero: then every limb of every product is zero too. */
+struct kernel_subject {
+    struct ml_engine engine;
+    struct ml_moduli moduli;
+    ml_word base[16], exponent, result[16];
+    bool leaky; /* the control, whose exponent steers branches */
+};
+
+static void choose_operands(void *argument, bool second_class) {
+    struct kernel_subject *s = argument;
+    const ml_word mask = ml_mask(!second_class);
+    for (size_t i = 0; i < ML_COUNT(s->base); i++) s->base[i] = seeded_word() & mask;
+    s->exponent = (seeded_word() & mask & (s->leaky ? 1 : ~(ml_word)0)) | (ml_word)1 << 63;
+}
+
+static void exponentiate(void *argument) {
+    struct kernel_subject *s = argument;
+    struct ml_power_request request = {{ML_OP_MODEXP, 1024},
+                                       {&s->moduli, {s->result}, {s->base}, {&s->exponent}, {NULL}, 64}};
+    const struct ml_route route = {.backend = s->engine.policy.backend};
+    require((s->leaky ? ml_power_run(&s->engine, &route, ML_EXPONENT_PUBLIC, &request.power, 1)
+                      : ml_run_one(&s->engine, &request.head)) == ML_OK,
+            "a power");
+}
+
+static bool run_kernel(const struct ml_backend *backend, bool leaky) {
+    struct kernel_subject s = {.engine.policy.backend = backend, .moduli.parts = 1, .leaky = leaky};
+    ml_modulus_init(s.moduli.part, secrets.rsa[RSA_P], 1024);
+    printf("%-8s %-21s", ml_backend_name(backend->id), leaky ? "control, one more bit" : "kernel, zero operands");
+    const bool leaks = report(&(struct experiment){choose_operands, exponentiate, &s});
+    putchar('\n');
+    ml_moduli_clear(&s.moduli);
+    return leaks;
+}
+
+int main(int argc, char **argv) {
+    if (argc > 1) samples = strtoul(argv[1], NULL, 10);
+    require(samples >= 100, "usage: bench_timing [SAMPLES], with at least 100");
+    make_secrets(&secrets, 2048);
+    struct pair *pair = pair_with_best_backend("");
+    printf("%zu samples each. Median us, difference in ns, and t: for %s, then for %s\n", samples, pair->backend,
+           OpenSSL_version(OPENSSL_VERSION));
+    bool leaks = false;
+    for (size_t i = 0; i < ML_COUNT(trials); i++) {
+        printf("%-30s", trials[i].name);
+        leaks |= run_trial(&trials[i], pair->montlane);
+        run_trial(&trials[i], pair->stock);
+        putchar('\n');
+    }
+    require(COUNTED(pair->counts, .backend = "delegated") == 0, "Montlane served every operation");
+    pair_free(pair);
+    for (enum ml_backend_id id = 0; id < ML_BACKENDS; id++)
+        if (ml_backend_supported(id) && id != ML_BACKEND_PORTABLE) leaks |= run_kernel(ml_backend_supported(id), false);
+    require(run_kernel(ml_backend_best(), true), "the control's leak is seen");
+    return leaks;
+}
