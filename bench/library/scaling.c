@@ -32,6 +32,21 @@ static size_t requests_a_core(const struct subject *subject) {
     return SAMPLE * (1 + (size_t)(MICROSECONDS_A_CORE / sample.best));
 }
 
+static const size_t small_batches[] = {1, 4, 16, 64, 256};
+
+/* What every core gains on one, where waking the helpers counts. */
+static void time_small_batches(const struct call *one, const struct call *all) {
+    for (size_t i = 0; i < ML_COUNT(small_batches) && small_batches[i] <= all->count; i++) {
+        struct call calls[] = {{one->load, one->context, small_batches[i]},
+                               {all->load, all->context, small_batches[i]}};
+        struct contender pair[] = {{.call = call_library, .argument = &calls[0]},
+                                   {.call = call_library, .argument = &calls[1]}};
+        race(pair, ML_COUNT(pair), 0.02);
+        printf(" %7.2fx", pair[0].median / pair[1].median);
+    }
+    printf("\n");
+}
+
 static void time_subject(const struct subject *subject, const unsigned threads[], size_t steps) {
     const size_t each = requests_a_core(subject);
     struct load *load = load_new(subject, each * threads[steps - 1]);
@@ -42,10 +57,11 @@ static void time_subject(const struct subject *subject, const unsigned threads[]
             (struct call){load, context_with((struct montlane_options){.threads = threads[i]}), each * threads[i]};
         all[i] = (struct contender){.call = call_library, .argument = &calls[i]};
     }
-    race(all, steps, 0.6);
+    race(all, steps, 0.4);
     printf("%-22s %10.0f", subject->name, 1e6 * (double)each / all[0].best);
     for (size_t i = 1; i < steps; i++) printf(" %7.2fx", all[0].best / all[i].best * threads[i]);
-    printf(" %10.0f\n", 1e6 * (double)calls[steps - 1].count / all[steps - 1].best);
+    printf(" %13.0f", 1e6 * (double)calls[steps - 1].count / all[steps - 1].best);
+    time_small_batches(&calls[0], &calls[steps - 1]);
     for (size_t i = 0; i < steps; i++) montlane_context_free(calls[i].context);
     load_free(load);
 }
@@ -100,9 +116,11 @@ int main(int argc, char *argv[]) {
     require(CRYPTO_set_mem_functions(counted_malloc, counted_realloc, counted_free), "counting allocations");
     unsigned threads[MOST_STEPS];
     const size_t steps = list_threads(threads);
-    printf("%-22s %10s", "threads", "1, a second");
+    printf("%-22s %10s", "threads", "1/s");
     for (size_t i = 1; i < steps; i++) printf(" %8u", threads[i]);
-    printf(" all, a second\n");
+    printf(" %13s", "all/s");
+    for (size_t i = 0; i < ML_COUNT(small_batches); i++) printf(" %4s %3zu", "on", small_batches[i]);
+    printf("\n");
     for (const struct subject *subject = subjects; subject->name; subject++)
         if (subject->task != TASK_VERIFY_NEW_KEY && is_wanted(subject, argc - 1, argv + 1))
             time_subject(subject, threads, steps);
