@@ -53,8 +53,11 @@ bool ml_gpu_choose_shape(struct ml_gpu_shape *shape, int size, enum ml_gpu_exten
         .optimised = traits->is_gpu,
         .inline_ptx = traits->is_gpu && traits->nvidia_generation,
     };
-    /* A CPU computes a group's spare places one after another. */
-    if (!traits->is_gpu) shape->group = extension == ML_GPU_PORTABLE ? 2 * shape->team : WARP;
+    /* A CPU computes a group's spare places one after another, and PoCL is slow to build a ladder's many barriers. */
+    if (!traits->is_gpu && extension == ML_GPU_PORTABLE && shape->task == ML_GPU_LADDER)
+        shape->team = shape->rows = shape->group = 1;
+    else if (!traits->is_gpu)
+        shape->group = extension == ML_GPU_PORTABLE ? 2 * shape->team : WARP;
     while (shape->group > traits->largest_group && shape->group > shape->team) shape->group /= 2;
     size_t local_quads = 2 * ml_gpu_matrix_quads(shape) + ml_gpu_exchange_quads(shape);
     shape->local_matrix = traits->is_gpu && local_quads * QUAD_BYTES <= traits->local_bytes;
@@ -70,7 +73,7 @@ size_t ml_gpu_matrix_quads(const struct ml_gpu_shape *shape) {
 size_t ml_gpu_exchange_quads(const struct ml_gpu_shape *shape) {
     if (shape->extension == ML_GPU_PORTABLE)
         return 2 * ml_gpu_group_operations(shape) * ML_CEIL_DIV(shape->channels + shape->team, 4);
-    return shape->extension == ML_GPU_TENSOR_TWIN ? 2 * WARP : 1;
+    return shape->extension == ML_GPU_TENSOR_TWIN ? (shape->channels / shape->team / 2 + 2) * WARP : 1;
 }
 
 size_t ml_gpu_group_workspace_bytes(const struct ml_gpu_shape *shape) {

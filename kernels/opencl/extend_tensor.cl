@@ -2,9 +2,8 @@
  *
  * A warp's 8 or 16 operations are the rows of the left matrix, and a digit is four signed bytes of a row. The right
  * matrix has a row for each byte of each digit, and a column for each byte of each result. Its rows and columns are
- * ordered so that a member supplies its own digits and receives its own results: nothing moves between work-items. */
-
-#define STEPS (SLOTS / 2 + 1) /* two slots a step: the digits, then the overflow count */
+ * ordered so that a member supplies its own digits and receives its own results: nothing moves between work-items.
+ * Each of the STEPS takes two slots: the digits, then the overflow count. */
 
 /* The four signed bytes that make up x. */
 ML_INLINE int signed_bytes(int x) { return (int)(((uint)x + 0x808080) ^ 0x808080); }
@@ -14,18 +13,18 @@ ML_INLINE residues extend(const struct team *team, bool to_first, residues digit
     int left[4 * STEPS];
     ML_EACH (i, 4 * STEPS) left[i] = 0;
     ML_EACH (i, HELD) left[i / ROWS * 2 + i % ROWS] = signed_bytes(digits.at[i]);
-    if (to_first)
-        ML_EACH (row, ROWS) left[2 * SLOTS + row] = signed_bytes(overflow_count(team_sum(team, shares.at[row])));
+    if (to_first) {
+        per_row sums = team_sum(team, shares);
+        ML_EACH (row, ROWS) left[2 * SLOTS + row] = signed_bytes(overflow_count(sums.at[row]));
+    }
+    begin_products(team, left);
 
-    forget_matrix();
-    const MATRIX_SPACE int4 *matrix = (to_first ? team->to_first : team->to_second) + get_local_id(0) % 32;
+    const MATRIX_SPACE int4 *matrix = to_first ? team->to_first : team->to_second;
     residues result;
     ML_EACH (slot, SLOTS) {
         int low[4] = {0, 0, 0, 0}, high[4] = {0, 0, 0, 0};
         ML_EACH (step, (SLOTS + to_first + 1) / 2) {
-            int4 right = matrix[(slot * STEPS + step) * 32];
-            mma(team, low, left + 4 * step, right.x, right.y);
-            mma(team, high, left + 4 * step, right.z, right.w);
+            add_products(team, low, high, left, step, matrix + (slot * STEPS + step) * 32);
         }
         struct ml_rns_channel channel = channel_of(team, slot * ROWS);
         uint prime = (to_first ? channel.first : channel.second).value;
