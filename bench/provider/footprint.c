@@ -36,7 +36,7 @@ static void time_start(const char *label, char *task) {
     struct launch stock = {task, {NULL}}, montlane = {task, {"OPENSSL_CONF=" CONFIG, NULL}};
     struct contender sides[] = {{.call = launch, .argument = &stock}, {.call = launch, .argument = &montlane}};
     race(sides, ML_COUNT(sides), 1.5);
-    printf("%-44s %9.0f %9.0f %+9.0f\n", label, sides[0].median, sides[1].median, sides[1].median - sides[0].median);
+    printf("%-44s %9.0f %9.0f %+9.0f\n", label, sides[0].best, sides[1].best, sides[1].best - sides[0].best);
 }
 
 enum { KEYS = 64, LOADED = 0, SIGNED };
@@ -73,8 +73,8 @@ static void weigh_keys(const char *config, const unsigned char *der, long length
 int main(int count, char *arguments[]) {
     if (count > 1) return be_launched(arguments[1]);
     printf("%-44s %9s %9s %9s\n", OpenSSL_version(OPENSSL_VERSION), "stock", "Montlane", "added");
-    time_start("start, us", "start");
-    time_start("start and fetch RSA, us", "fetch");
+    time_start("start, best us", "start");
+    time_start("start and fetch RSA, best us", "fetch");
 
     EVP_PKEY *key = EVP_PKEY_Q_keygen(NULL, NULL, "RSA", (size_t)2048);
     unsigned char *der = NULL;
