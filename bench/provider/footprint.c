@@ -4,16 +4,13 @@
 #include <openssl/x509.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "bench/support/race.h"
 #include "kernels/common.h"
 
 #define CONFIG BUILD_DIR "/openssl.cnf"
-
-struct launch {
-    char *task, *environment[2];
-};
 
 /* What the launched process does: read the configuration, and perhaps find a signature algorithm. */
 static int be_launched(const char *task) {
@@ -22,21 +19,27 @@ static int be_launched(const char *task) {
     return OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CONFIG, NULL) ? 0 : 1;
 }
 
-static void launch(void *argument) {
-    struct launch *launch = argument;
-    char *command[] = {"/proc/self/exe", launch->task, NULL};
+/* Returns its CPU time in microseconds, which a busy machine stretches far less than the time it waits. */
+static double launch(char *task, char *variable) {
+    char *command[] = {"/proc/self/exe", task, NULL}, *environment[] = {variable, NULL};
     pid_t child = 0;
     int status = -1;
-    require(posix_spawn(&child, command[0], NULL, NULL, command, launch->environment) == 0 &&
-                waitpid(child, &status, 0) == child && status == 0,
+    struct rusage used = {0};
+    require(posix_spawn(&child, command[0], NULL, NULL, command, environment) == 0 &&
+                wait4(child, &status, 0, &used) == child && status == 0,
             "launching");
+    return 1e6 * (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
+           (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec);
 }
 
 static void time_start(const char *label, char *task) {
-    struct launch stock = {task, {NULL}}, montlane = {task, {"OPENSSL_CONF=" CONFIG, NULL}};
-    struct contender sides[] = {{.call = launch, .argument = &stock}, {.call = launch, .argument = &montlane}};
-    race(sides, ML_COUNT(sides), 1.5);
-    printf("%-44s %9.0f %9.0f %+9.0f\n", label, sides[0].best, sides[1].best, sides[1].best - sides[0].best);
+    enum { TURNS = 200 };
+    double stock = 0, montlane = 0;
+    for (int turn = 0; turn < TURNS; turn++) {
+        stock += launch(task, NULL) / TURNS;
+        montlane += launch(task, "OPENSSL_CONF=" CONFIG) / TURNS;
+    }
+    printf("%-44s %9.0f %9.0f %+9.0f\n", label, stock, montlane, montlane - stock);
 }
 
 enum { KEYS = 64, LOADED = 0, SIGNED };
@@ -73,8 +76,8 @@ static void weigh_keys(const char *config, const unsigned char *der, long length
 int main(int count, char *arguments[]) {
     if (count > 1) return be_launched(arguments[1]);
     printf("%-44s %9s %9s %9s\n", OpenSSL_version(OPENSSL_VERSION), "stock", "Montlane", "added");
-    time_start("start, best us", "start");
-    time_start("start and fetch RSA, best us", "fetch");
+    time_start("start, CPU us", "start");
+    time_start("start and fetch RSA, CPU us", "fetch");
 
     EVP_PKEY *key = EVP_PKEY_Q_keygen(NULL, NULL, "RSA", (size_t)2048);
     unsigned char *der = NULL;
