@@ -27,7 +27,6 @@ struct ml_gate {
 /* Runs `test` unless this backend has passed it already; threads that race all run it. ML_OK opens the gate.
  * ML_NO_MEMORY leaves it for next time. Anything else switches the backend off and is counted. */
 bool ml_gate_pass(struct ml_gate *gate, const struct ml_backend *backend, struct ml_stats *stats,
-                  enum ml_status (*test)(const struct ml_backend *backend, const void *argument),
-                  const void *argument);
+                  enum ml_status (*test)(const struct ml_backend *backend, const void *argument), const void *argument);
 
 #endif

@@ -9,8 +9,10 @@ int main(void) {
         for (enum ml_layout layout = 0; layout < ML_LAYOUTS; layout++) {
             struct ml_ring ring, next;
             for (unsigned bits = ML_SHORTEST_MODULUS; (*backend)->plan_ring(&ring, layout, bits); bits++)
-                if (!(*backend)->plan_ring(&next, layout, bits + 1) || next.limbs != ring.limbs || next.radix != ring.radix)
-                    printf("%s %s %u %u %u\n", ml_backend_name((*backend)->id), layouts[layout], bits, ring.limbs, ring.radix);
+                if (!(*backend)->plan_ring(&next, layout, bits + 1) || next.limbs != ring.limbs ||
+                    next.radix != ring.radix)
+                    printf("%s %s %u %u %u\n", ml_backend_name((*backend)->id), layouts[layout], bits, ring.limbs,
+                           ring.radix);
         }
     return 0;
 }
