@@ -143,7 +143,7 @@ def main() -> int:
         for layout, size, reason in CONTROLS
         if failure(layout, size) != reason
     ]
-    plans = subprocess.run([sys.argv[1]], check=True, capture_output=True, text=True).stdout.splitlines()
+    plans = subprocess.run(sys.argv[1:], check=True, capture_output=True, text=True).stdout.splitlines()
     for plan in plans:
         _, layout, *numbers = plan.split()
         if reason := failure(layout, Size(*map(int, numbers))):
