@@ -47,8 +47,9 @@ static double take_turn(struct trial *trial, const struct ml_backend *backend, c
 /* Entrants take turns, and keep their best: other work on the machine can only slow one down. */
 static void race(struct trial *trial, const struct ml_backend *backend, struct entrant entrants[], size_t count,
                  double seconds) {
-    const double end = seconds_now() + seconds;
-    for (unsigned turn = 0; turn < FEWEST_TURNS || seconds_now() < end; turn++) {
+    static const double patience = 1; /* seconds, after which a slow race makes do with fewer turns */
+    const double start = seconds_now();
+    for (unsigned turn = 0; !turn || seconds_now() - start < (turn < FEWEST_TURNS ? patience : seconds); turn++) {
         for (struct entrant *entrant = entrants; entrant < entrants + count; entrant++) {
             const double microseconds = take_turn(trial, backend, entrant);
             if (!turn || microseconds < entrant->microseconds) entrant->microseconds = microseconds;
@@ -137,26 +138,32 @@ static double time_launches(struct launch *each, unsigned threads) {
     return best;
 }
 
+/* Each step sends four times the requests of the one before, so a slow device is found out before it costs much. */
 void measure_gpu(struct crossovers *found, const struct ml_policy *policy, unsigned cores, enum ml_op op,
                  unsigned bits) {
     enum { MOST_SENDERS = 16, SMALLEST_BATCH = 32, GROWTH = 4 };
     static const double longest_round = 0.25;
     if (ml_gpu_prepare(&(struct ml_engine){.policy = *policy}, op, bits) != ML_GPU_READY) return;
-    const unsigned senders = ML_MIN(cores, MOST_SENDERS);
+    const unsigned most_senders = ML_MIN(cores, MOST_SENDERS);
     const size_t largest = ml_is_curve_op(op) ? ML_GPU_CURVE_BATCH : ML_GPU_POWER_BATCH;
-    const double cpu = found->batch && found->batch < found->single ? found->batch : found->single;
+    const double cpu = found->batch > 0 && found->batch < found->single ? found->batch : found->single;
 
     struct ml_tuning tuning = {0};
-    struct launch each = {trial_new(op, bits, senders * largest), *policy, SMALLEST_BATCH};
+    struct launch each = {trial_new(op, bits, most_senders * largest), *policy, SMALLEST_BATCH / GROWTH / GROWTH};
     each.policy.backend = ml_this_machine(policy).backend;
     each.policy.tuning = trial_policy(each.trial, each.policy.backend, (struct ml_rule){1, 1, 1, 1}, &tuning).tuning;
-    for (double seconds = 0; each.size <= largest && seconds < longest_round; each.size *= GROWTH) {
+    double seconds = 0;
+    for (unsigned senders = 1; each.size <= largest && seconds < longest_round;) {
         seconds = time_launches(&each, senders);
         found->gpu = 1e6 * seconds / (double)(senders * each.size);
-        if (found->gpu * GPU_MARGIN >= cpu / cores)
+        if (senders < most_senders || found->gpu * GPU_MARGIN >= cpu / cores)
             found->rule.gpu_from = ML_NEVER;
         else if (found->rule.gpu_from == ML_NEVER)
             found->rule.gpu_from = (unsigned)each.size;
+        if (each.size == SMALLEST_BATCH && senders < most_senders)
+            senders = ML_MIN(GROWTH * senders, most_senders);
+        else
+            each.size *= GROWTH;
     }
     if (ml_gpu_state(policy, op, bits) != ML_GPU_READY) found->rule.gpu_from = ML_NEVER;
     trial_free(each.trial);
