@@ -14,6 +14,7 @@ measure() {
 }
 
 printf '\n%s: speed -elapsed, switched by OPENSSL_CONF alone\n' "$("$openssl" version | cut -d' ' -f1-2)"
+awk -v cores="$(nproc)" '$1 > cores { print "The machine is busy (load " $1 "), so these figures are unreliable." }' /proc/loadavg
 printf '%-30s %11s %11s %7s\n' "" stock/s Montlane/s ratio
 for algorithm in "$@"; do
     for ((round = 0; round < ${ROUNDS:-2}; round++)); do

@@ -2,6 +2,8 @@
 #include <ctype.h>
 #include <err.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "provider/cli/cli.h"
@@ -53,15 +55,32 @@ struct bench {
     double seconds; /* for each line */
 };
 
-/* Operations a second, over one turn. */
+struct usage {
+    double cpu_seconds;
+    long sleeps;
+};
+
+static struct usage thread_usage(void) {
+    struct timespec time;
+    struct rusage usage;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    getrusage(RUSAGE_THREAD, &usage);
+    return (struct usage){(double)time.tv_sec + (double)time.tv_nsec * 1e-9, usage.ru_nvcsw};
+}
+
+/* Operations a second, over one turn. A busy machine's time slices can fall in step with the turns, so the time that
+ * other programs took is left out, unless this thread also slept, as it may while it waits for helpers. */
 static double take_turn(struct workload *work, double seconds) {
+    struct usage before = thread_usage();
     double start = seconds_now(), elapsed;
     unsigned calls = 0;
     do {
         workload_run(work);
         calls++;
     } while ((elapsed = seconds_now() - start) < seconds);
-    return calls / elapsed;
+    struct usage after = thread_usage();
+    double cpu_seconds = after.cpu_seconds - before.cpu_seconds;
+    return calls / (after.sleeps == before.sleeps && cpu_seconds > 0 ? cpu_seconds : elapsed);
 }
 
 static int ascending(const void *a, const void *b) {
