@@ -65,7 +65,7 @@ static double time_cell(struct trial *trial, const struct ml_policy *policy, enu
                                                                    : count};
         contenders[entered++] = (struct contender){.name = route_names[route], .call = go, .argument = &splits[route]};
     }
-    race(contenders, entered, seconds);
+    (threaded ? race : race_on_one_thread)(contenders, entered, seconds);
     const struct contender *best = &contenders[1];
     for (size_t i = 2; i < entered; i++)
         if (contenders[i].best < best->best) best = &contenders[i];

@@ -67,7 +67,7 @@ static void time_subject(const struct subject *subject, struct montlane_context 
 #ifdef HAVE_CRYPTO_MB
     all[CRYPTO_MB] = (struct contender){.call = crypto_mb_call, .argument = crypto_mb_start(load)};
 #endif
-    race(all, all[CRYPTO_MB].argument ? CONTENDERS : CRYPTO_MB, 0.5);
+    race_on_one_thread(all, all[CRYPTO_MB].argument ? CONTENDERS : CRYPTO_MB, 0.5);
 
     double each[CONTENDERS];
     printf("%-22s", subject->name);

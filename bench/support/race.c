@@ -6,11 +6,13 @@
 
 enum { FEWEST_TURNS = 5, MOST_TURNS = 4096, TURN_MICROSECONDS = 300 };
 
-double now_microseconds(void) {
+static double read_clock(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
 }
+
+double now_microseconds(void) { return read_clock(CLOCK_MONOTONIC); }
 
 void require(int condition, const char *what) {
     if (condition) return;
@@ -18,10 +20,10 @@ void require(int condition, const char *what) {
     exit(1);
 }
 
-static double take_turn(const struct contender *contender, size_t calls) {
-    double start = now_microseconds();
+static double take_turn(const struct contender *contender, size_t calls, clockid_t clock) {
+    double start = read_clock(clock);
     for (size_t i = 0; i < calls; i++) contender->call(contender->argument);
-    return (now_microseconds() - start) / (double)calls;
+    return (read_clock(clock) - start) / (double)calls;
 }
 
 static int ascending(const void *a, const void *b) {
@@ -29,20 +31,20 @@ static int ascending(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
-void race(struct contender contenders[], size_t count, double seconds) {
+static void race_by(clockid_t clock, struct contender contenders[], size_t count, double seconds) {
     struct {
         size_t calls;
         double times[MOST_TURNS];
     } *log = calloc(count, sizeof *log);
     require(log != NULL, "memory for the timings");
     for (size_t i = 0; i < count; i++) {
-        take_turn(&contenders[i], 1);
-        log[i].calls = 1 + (size_t)(TURN_MICROSECONDS / (take_turn(&contenders[i], 1) + 0.01));
+        take_turn(&contenders[i], 1, clock);
+        log[i].calls = 1 + (size_t)(TURN_MICROSECONDS / (take_turn(&contenders[i], 1, clock) + 0.01));
     }
     size_t turns = 0;
     double end = now_microseconds() + seconds * 1e6;
     for (; turns < MOST_TURNS && (turns < FEWEST_TURNS || now_microseconds() < end); turns++)
-        for (size_t i = 0; i < count; i++) log[i].times[turns] = take_turn(&contenders[i], log[i].calls);
+        for (size_t i = 0; i < count; i++) log[i].times[turns] = take_turn(&contenders[i], log[i].calls, clock);
     for (size_t i = 0; i < count; i++) {
         qsort(log[i].times, turns, sizeof(double), ascending);
         contenders[i].best = log[i].times[0];
@@ -51,4 +53,12 @@ void race(struct contender contenders[], size_t count, double seconds) {
         contenders[i].upper_quartile = log[i].times[3 * turns / 4];
     }
     free(log);
+}
+
+void race(struct contender contenders[], size_t count, double seconds) {
+    race_by(CLOCK_MONOTONIC, contenders, count, seconds);
+}
+
+void race_on_one_thread(struct contender contenders[], size_t count, double seconds) {
+    race_by(CLOCK_THREAD_CPUTIME_ID, contenders, count, seconds);
 }

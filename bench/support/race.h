@@ -15,6 +15,9 @@ struct contender {
 /* Times every contender for about `seconds` in all. */
 void race(struct contender contenders[], size_t count, double seconds);
 
+/* The same by this thread's own clock, which stops while others have its core. For work that never waits. */
+void race_on_one_thread(struct contender contenders[], size_t count, double seconds);
+
 /* A monotonic clock. */
 double now_microseconds(void);
 

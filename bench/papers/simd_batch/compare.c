@@ -101,8 +101,8 @@ static void compare(const struct ml_backend *backend, reorder_ring *reorder, uns
         powers[i] = (struct contender){.call = power, .argument = &subjects[i]};
     }
     if (seconds > 0) {
-        race(products, RINGS, seconds / 2);
-        race(powers, RINGS, seconds / 2);
+        race_on_one_thread(products, RINGS, seconds / 2);
+        race_on_one_thread(powers, RINGS, seconds / 2);
         printf("%-8s %5u", ml_backend_name(backend->id), bits);
         for (int i = 0; i < RINGS; i++) printf(" %8.0f", 1e3 * products[i].best / backend->lanes);
         for (int i = 0; i < RINGS; i++) printf(" %8.1f", powers[i].best / backend->lanes);
