@@ -2,17 +2,12 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
+
+#include "provider/cli/clock.h"
 
 enum { FEWEST_TURNS = 5, MOST_TURNS = 4096, TURN_MICROSECONDS = 300 };
 
-static double read_clock(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
-}
-
-double now_microseconds(void) { return read_clock(CLOCK_MONOTONIC); }
+double now_microseconds(void) { return 1e6 * seconds_on(CLOCK_MONOTONIC); }
 
 void require(int condition, const char *what) {
     if (condition) return;
@@ -21,9 +16,9 @@ void require(int condition, const char *what) {
 }
 
 static double take_turn(const struct contender *contender, size_t calls, clockid_t clock) {
-    double start = read_clock(clock);
+    double start = 1e6 * seconds_on(clock);
     for (size_t i = 0; i < calls; i++) contender->call(contender->argument);
-    return (read_clock(clock) - start) / (double)calls;
+    return (1e6 * seconds_on(clock) - start) / (double)calls;
 }
 
 static int ascending(const void *a, const void *b) {
@@ -60,5 +55,5 @@ void race(struct contender contenders[], size_t count, double seconds) {
 }
 
 void race_on_one_thread(struct contender contenders[], size_t count, double seconds) {
-    race_by(CLOCK_THREAD_CPUTIME_ID, contenders, count, seconds);
+    race_by(one_thread_clock(), contenders, count, seconds);
 }

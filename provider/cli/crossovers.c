@@ -1,10 +1,10 @@
 #include "provider/cli/crossovers.h"
 
 #include <math.h>
-#include <time.h>
 
 #include "engine_src/gpu/gpu.h"
 #include "engine_src/threads/threads.h"
+#include "provider/cli/clock.h"
 #include "provider/cli/trial.h"
 
 /* A route must gain this much to take over. Threads and the GPU spend more than time, so they must gain more. */
@@ -12,28 +12,19 @@ static const double LANE_MARGIN = 1.02, THREAD_MARGIN = 1.15, GPU_MARGIN = 1.1;
 
 enum { FEWEST_TURNS = 3, MOST_ENTRANTS = 16, LARGEST_BATCH = 64, SHORTEST_TEAMED = 3072 };
 
-static double read_clock(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
-double seconds_now(void) { return read_clock(CLOCK_MONOTONIC); }
-
 struct entrant {
     struct ml_rule rule; /* no threads for OpenSSL */
     size_t count;
     double microseconds; /* a request, at best */
 };
 
-/* Microseconds a request. Work on one thread is timed by that thread's clock, which stops while others have its core.
- */
+/* Microseconds a request. */
 static double take_turn(struct trial *trial, const struct ml_backend *backend, const struct entrant *entrant) {
     static const double shortest_turn = 100e-6;
     struct ml_tuning tuning = {0};
     const struct ml_policy policy = trial_policy(trial, backend, entrant->rule, &tuning);
-    const clockid_t clock = entrant->rule.threads > 1 ? CLOCK_MONOTONIC : CLOCK_THREAD_CPUTIME_ID;
-    const double end = seconds_now() + shortest_turn, start = read_clock(clock);
+    const clockid_t clock = entrant->rule.threads > 1 ? CLOCK_MONOTONIC : one_thread_clock();
+    const double end = seconds_now() + shortest_turn, start = seconds_on(clock);
     size_t done = 0;
     for (; !done || seconds_now() < end; done += entrant->count) {
         if (entrant->rule.threads)
@@ -41,7 +32,7 @@ static double take_turn(struct trial *trial, const struct ml_backend *backend, c
         else
             trial_run_openssl(trial);
     }
-    return 1e6 * (read_clock(clock) - start) / (double)done;
+    return 1e6 * (seconds_on(clock) - start) / (double)done;
 }
 
 /* Entrants take turns, and keep their best: other work on the machine can only slow one down. */

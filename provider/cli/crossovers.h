@@ -10,9 +10,6 @@ struct crossovers {
     double openssl, single, batch, threads, gpu;
 };
 
-/* A monotonic clock. */
-double seconds_now(void);
-
 /* All but the GPU's, with at most `threads` threads. It takes about `seconds`, or a few runs of each route. */
 struct crossovers measure_cpu(const struct ml_backend *backend, unsigned threads, enum ml_op op, unsigned bits,
                               double seconds);

@@ -10,6 +10,7 @@
 #include "engine_src/gpu/gpu.h"
 #include "engine_src/threads/threads.h"
 #include "provider/cli/cli.h"
+#include "provider/cli/clock.h"
 #include "provider/cli/crossovers.h"
 #include "provider/cli/text.h"
 #include "provider/settings.h"

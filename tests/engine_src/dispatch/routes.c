@@ -75,7 +75,7 @@ static void the_built_in_tables(void **state) {
         "rsa_private    8192-16384   threads (2)\n"
         "rsa_public     512          delegated, batch from 2\n"
         "rsa_public     513-1024     single, batch from 3\n"
-        "rsa_public     1025-1536    single, batch from 5\n"
+        "rsa_public     1025-1536    single, batch from 4\n"
         "rsa_public     1537-2048    single, batch from 6\n"
         "rsa_public     2049-4096    single, batch from 5\n"
         "rsa_public     4097-16384   single\n"
@@ -87,7 +87,7 @@ static void the_built_in_tables(void **state) {
         "x25519_keygen  253          single, batch from 2\n"
         "dh             512-1024     single, batch from 3\n"
         "dh             1025-1536    single, batch from 4\n"
-        "dh             1537-2048    single, batch from 7\n"
+        "dh             1537-2048    single, batch from 6\n"
         "dh             2049-4096    single, batch from 5\n"
         "dh             4097-8192    single\n");
     assert_table(&avx2, POLICY(.never_delegate = true, .threads = 8),
