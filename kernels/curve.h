@@ -21,6 +21,8 @@ struct ml_multiple {
     struct ml_point point;
 };
 
+enum { ML_MOST_LADDERS = 3 };
+
 struct ml_curve_kernel {
     unsigned scale_bits;
 
@@ -39,17 +41,24 @@ struct ml_curve_kernel {
      * On Curve25519 it is instead the x-only ladder of RFC 7748, for any even scalar below 2^255; y means
      * nothing there.
      *
-     * `wide` spreads each of 1 to `wide_count` multiples over several lanes; `batch` gives 1 to `lanes` one each. */
+     * A ladder takes up to `most` multiples, and is the fastest from `fewest` on. The first gives each multiple one
+     * lane; the next give it more, in less scratch space, down to one whose `fewest` is 1. */
     struct ml_ladder {
         void (*run)(struct ml_multiple *const multiples[], size_t count, void *scratch);
-        size_t bytes;
-    } wide, batch;
-    unsigned wide_count;
+        size_t bytes, fewest, most;
+    } ladders[ML_MOST_LADDERS];
 };
 
 struct ml_curve_kernels {
     const struct ml_curve_kernel *of[ML_CURVES];
 };
+
+/* The ladder for the next of `count` multiples. */
+static inline const struct ml_ladder *ml_ladder_for(const struct ml_curve_kernel *kernel, size_t count) {
+    const struct ml_ladder *ladder = kernel->ladders;
+    while (ladder->fewest > ML_MAX(count, 1)) ladder++;
+    return ladder;
+}
 
 #ifdef ML_BACKEND
 extern const struct ml_curve_kernels ML_SYMBOL(curves);

@@ -42,8 +42,9 @@ static void run_stock(void *argument) {
     EVP_PKEY *key = NULL;
     int result = s->job == SIGN     ? EVP_PKEY_sign(s->stock, s->out[0], &length, digest, sizeof digest)
                  : s->job == DERIVE ? EVP_PKEY_derive(s->stock, s->out[0], &length)
-                 : s->job == KEYGEN ? EVP_PKEY_keygen(s->stock, &key)
-                                    : EVP_PKEY_verify(s->stock, s->signature, s->signature_bytes, digest, sizeof digest);
+                 : s->job == KEYGEN
+                     ? EVP_PKEY_keygen(s->stock, &key)
+                     : EVP_PKEY_verify(s->stock, s->signature, s->signature_bytes, digest, sizeof digest);
     require(result == 1, "OpenSSL's operation");
     EVP_PKEY_free(key);
 }
@@ -70,7 +71,8 @@ static void make_key(struct subject *s) {
     if (s->bits == ML_X25519_BITS) {
         s->key = EVP_PKEY_Q_keygen(NULL, NULL, "X25519");
         require(s->key && EVP_PKEY_get_raw_private_key(s->key, s->private_key, &length) &&
-                    EVP_PKEY_get_raw_public_key(s->key, s->x, &length), "an X25519 key");
+                    EVP_PKEY_get_raw_public_key(s->key, s->x, &length),
+                "an X25519 key");
         return;
     }
     char name[8];
@@ -83,7 +85,9 @@ static void make_key(struct subject *s) {
 
     EVP_PKEY_CTX *context = EVP_PKEY_CTX_new(s->key, NULL);
     s->signature_bytes = sizeof s->signature;
-    require(EVP_PKEY_sign_init(context) > 0 && EVP_PKEY_sign(context, s->signature, &s->signature_bytes, digest, sizeof digest) > 0, "a signature");
+    require(EVP_PKEY_sign_init(context) > 0 &&
+                EVP_PKEY_sign(context, s->signature, &s->signature_bytes, digest, sizeof digest) > 0,
+            "a signature");
     ECDSA_SIG *signature = d2i_ECDSA_SIG(NULL, &(const uint8_t *){s->signature}, (long)s->signature_bytes);
     BN_bn2binpad(ECDSA_SIG_get0_r(signature), s->r, (int)ML_EC_BYTES(s->bits));
     BN_bn2binpad(ECDSA_SIG_get0_s(signature), s->s, (int)ML_EC_BYTES(s->bits));
@@ -97,17 +101,21 @@ static union request request_for(struct subject *s) {
         head.op = s->job == DERIVE ? ML_OP_X25519 : ML_OP_X25519_KEYGEN;
         return (union request){.x25519 = {head, s->private_key, s->x, s->out[1]}};
     }
-    head.op = (enum ml_op[JOBS]){ML_OP_ECDSA_SIGN, ML_OP_ECDSA_VERIFY, ML_OP_ECDSA_VERIFY, ML_OP_ECDH, ML_OP_EC_KEYGEN}[s->job];
-    if (s->job == SIGN) return (union request){.sign = {head, s->private_key, digest, sizeof digest, s->out[1], s->out[2]}};
+    head.op = (enum ml_op[JOBS]){ML_OP_ECDSA_SIGN, ML_OP_ECDSA_VERIFY, ML_OP_ECDSA_VERIFY, ML_OP_ECDH,
+                                 ML_OP_EC_KEYGEN}[s->job];
+    if (s->job == SIGN)
+        return (union request){.sign = {head, s->private_key, digest, sizeof digest, s->out[1], s->out[2]}};
     if (s->job == DERIVE) return (union request){.ecdh = {head, s->private_key, s->x, s->y, s->out[1]}};
     if (s->job == KEYGEN) return (union request){.keygen = {head, s->out[0], s->out[1], s->out[2]}};
-    return (union request){.verify = {head, s->x, s->y, s->job == VERIFY_KNOWN_KEY ? &s->cache : NULL, digest, sizeof digest, s->r, s->s}};
+    return (union request){
+        .verify = {head, s->x, s->y, s->job == VERIFY_KNOWN_KEY ? &s->cache : NULL, digest, sizeof digest, s->r, s->s}};
 }
 
 static void time_job(struct subject *s) {
     s->stock = EVP_PKEY_CTX_new(s->key, NULL);
-    int ready = s->job == SIGN     ? EVP_PKEY_sign_init(s->stock)
-                : s->job == DERIVE ? EVP_PKEY_derive_init(s->stock) > 0 && EVP_PKEY_derive_set_peer(s->stock, s->key) > 0
+    int ready = s->job == SIGN ? EVP_PKEY_sign_init(s->stock)
+                : s->job == DERIVE
+                    ? EVP_PKEY_derive_init(s->stock) > 0 && EVP_PKEY_derive_set_peer(s->stock, s->key) > 0
                 : s->job == KEYGEN ? EVP_PKEY_keygen_init(s->stock)
                                    : EVP_PKEY_verify_init(s->stock);
     require(ready > 0, "OpenSSL's context");
@@ -116,10 +124,12 @@ static void time_job(struct subject *s) {
     run_engine(s, MOST_BATCH);
     if (s->job == DERIVE) require(!memcmp(s->out[0], s->out[1], ML_EC_BYTES(s->bits)), "the same secret");
 
-    struct contender c[] = {{.call = run_stock, .argument = s}, {.call = run_single, .argument = s}, {.call = run_batch, .argument = s}};
+    struct contender c[] = {
+        {.call = run_stock, .argument = s}, {.call = run_single, .argument = s}, {.call = run_batch, .argument = s}};
     race(c, ML_COUNT(c), 0.15);
     double stock = c[0].lower_quartile, single = c[1].lower_quartile, each = c[2].lower_quartile / (double)s->batch;
-    printf("%4u  %-18s %8.1f %8.2f %6.1fx %8.2f %6.1fx\n", s->bits, job_names[s->job], stock, single, stock / single, each, stock / each);
+    printf("%4u  %-18s %8.1f %8.2f %6.1fx %8.2f %6.1fx\n", s->bits, job_names[s->job], stock, single, stock / single,
+           each, stock / each);
     EVP_PKEY_CTX_free(s->stock);
 }
 

@@ -36,7 +36,7 @@ enum ml_status ml_ec_batch_open(struct ml_ec_batch *batch, const struct ml_ec_st
     const struct ml_curve_kernel *kernel = batch->kernel = backend->curves->of[batch->curve->id];
     size_t scratch = 0;
     if (batch->route->mode != ML_MODE_GPU) {
-        if (steps->uses_ladder) scratch = tasks > kernel->wide_count ? kernel->batch.bytes : kernel->wide.bytes;
+        if (steps->uses_ladder) scratch = ml_ladder_for(kernel, tasks)->bytes;
         if (steps->uses_generator) {
             scratch = ML_MAX(scratch, kernel->comb_bytes + ML_MIN(tasks, backend->lanes) * kernel->comb_bytes_each);
             batch->generator_table = ml_ec_generator_table(backend, batch->curve);

@@ -55,11 +55,11 @@ static void unfold_point(const struct ml_field *field, struct ml_ec_task *task) 
     ml_field_copy_if(field, point->y, opposite, task->negated);
 }
 
-void ml_ec_call_kernel(const struct ml_ec_batch *batch, enum ml_ec_method method, struct ml_ec_task *const tasks[],
-                       size_t count) {
+void ml_ec_call_kernel(const struct ml_ec_batch *batch, const struct ml_ladder *ladder,
+                       struct ml_ec_task *const tasks[], size_t count) {
     const struct ml_curve *curve = batch->curve;
     const struct ml_curve_kernel *kernel = batch->kernel;
-    const bool ladder = method != ML_EC_COMB, x_only = ladder && curve->id == ML_CURVE25519;
+    const bool x_only = ladder && curve->id == ML_CURVE25519;
     ml_number scale = {0}, raised_scale;
     if (ladder) {
         find_scale(&curve->field, kernel, scale);
@@ -75,22 +75,20 @@ void ml_ec_call_kernel(const struct ml_ec_batch *batch, enum ml_ec_method method
         if (ladder && !x_only) pad_scalar(&curve->order, task);
         if (ladder) scale_point(&curve->field, &task->multiple.point, task->x, task->y, scale, raised_scale);
     }
-    if (method == ML_EC_COMB) kernel->comb(multiples, count, batch->scratch);
-    if (method == ML_EC_WIDE_LADDER) kernel->wide.run(multiples, count, batch->scratch);
-    if (method == ML_EC_BATCH_LADDER) kernel->batch.run(multiples, count, batch->scratch);
+    (ladder ? ladder->run : kernel->comb)(multiples, count, batch->scratch);
     for (size_t i = 0; i < count && !x_only; i++) unfold_point(&curve->field, tasks[i]);
 }
 
-/* Runs up to a vector's worth of tasks, all with tables or all without. A batch ladder costs the same however few of
- * its lanes are used, so a small group takes the wide one. */
+/* Runs up to a vector's worth of tasks, all with tables or all without. */
 static enum ml_status run_group(const struct ml_ec_batch *batch, struct ml_ec_task *const tasks[], size_t count) {
-    enum ml_ec_method method = ML_EC_COMB;
-    if (!tasks[0]->table) method = 2 * count > batch->route->backend->lanes ? ML_EC_BATCH_LADDER : ML_EC_WIDE_LADDER;
-    enum ml_status status = ml_ec_self_test(batch, method);
-    size_t step = method == ML_EC_WIDE_LADDER ? batch->kernel->wide_count : count;
-    for (size_t done = 0; status == ML_OK && done < count; done += step)
-        ml_ec_call_kernel(batch, method, tasks + done, ML_MIN(step, count - done));
-    return status;
+    for (size_t done = 0, taken = 0; done < count; done += taken) {
+        const struct ml_ladder *ladder = tasks[0]->table ? NULL : ml_ladder_for(batch->kernel, count - done);
+        enum ml_status status = ml_ec_self_test(batch, ladder);
+        if (status != ML_OK) return status;
+        taken = ladder ? ML_MIN(ladder->most, count - done) : count;
+        ml_ec_call_kernel(batch, ladder, tasks + done, taken);
+    }
+    return ML_OK;
 }
 
 enum ml_status ml_ec_multiply(struct ml_ec_batch *batch) {

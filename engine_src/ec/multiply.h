@@ -10,14 +10,12 @@ enum ml_status ml_ec_multiply(struct ml_ec_batch *batch);
 /* The same on the GPU. A request whose result is off the curve gets ML_FAULT. */
 enum ml_status ml_ec_multiply_on_gpu(struct ml_ec_batch *batch);
 
-enum ml_ec_method { ML_EC_COMB, ML_EC_WIDE_LADDER, ML_EC_BATCH_LADDER, ML_EC_METHODS };
+/* Runs as many tasks as one call of the ladder holds, or fewer, with no self-test. NULL stands for the comb. */
+void ml_ec_call_kernel(const struct ml_ec_batch *batch, const struct ml_ladder *ladder,
+                       struct ml_ec_task *const tasks[], size_t count);
 
-/* Runs as many tasks as one call of that kernel holds, or fewer, with no self-test. */
-void ml_ec_call_kernel(const struct ml_ec_batch *batch, enum ml_ec_method method, struct ml_ec_task *const tasks[],
-                       size_t count);
-
-/* ML_OK once this kernel has given a known answer on the batch's backend. */
-enum ml_status ml_ec_self_test(const struct ml_ec_batch *batch, enum ml_ec_method method);
+/* ML_OK once that kernel has given a known answer on the batch's backend. */
+enum ml_status ml_ec_self_test(const struct ml_ec_batch *batch, const struct ml_ladder *ladder);
 
 /* r = (x, y) in the form that a kernel reads. */
 void ml_ec_scale_point(const struct ml_curve *curve, const struct ml_curve_kernel *kernel, struct ml_point *r,

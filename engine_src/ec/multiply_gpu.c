@@ -3,7 +3,6 @@
 #include "engine_src/ec/multiply.h"
 #include "engine_src/gpu/gpu.h"
 
-
 /* The device's memory has no known-answer test between batches, so no point leaves unchecked: a faulty one could lie
  * on a weaker curve, and give its scalar away. */
 static void check_result(const struct ml_curve *curve, struct ml_ec_task *task) {

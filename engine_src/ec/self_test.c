@@ -5,7 +5,7 @@
 
 struct question {
     const struct ml_ec_batch *batch;
-    enum ml_ec_method method;
+    const struct ml_ladder *ladder;
 };
 
 /* An even scalar, two bits shorter than the order, with no pattern in its windows. */
@@ -15,13 +15,12 @@ static void known_scalar(const struct ml_field *order, ml_word *scalar) {
 }
 
 static enum ml_status test_kernel(const struct ml_backend *backend, const void *argument) {
+    (void)backend;
     const struct question *question = argument;
     const struct ml_curve *curve = question->batch->curve;
     const struct ml_field *field = &curve->field;
-    const bool comb = question->method == ML_EC_COMB, x_only = !comb && curve->id == ML_CURVE25519;
-    const size_t count = question->method == ML_EC_BATCH_LADDER ? backend->lanes
-                         : comb                                 ? 2
-                                                                : question->batch->kernel->wide_count;
+    const bool comb = !question->ladder, x_only = !comb && curve->id == ML_CURVE25519;
+    const size_t count = comb ? 2 : question->ladder->most;
 
     struct ml_ec_batch batch = {.engine = question->batch->engine, .route = question->batch->route, .curve = curve};
     const struct ml_ec_steps steps = {.uses_generator = comb, .uses_ladder = !comb};
@@ -35,7 +34,7 @@ static enum ml_status test_kernel(const struct ml_backend *backend, const void *
         ml_ec_use_generator(&batch, task);
         if (x_only) ml_field_sub(field, task->x, task->x, curve->x_offset);
     }
-    ml_ec_call_kernel(&batch, question->method, tasks, count);
+    ml_ec_call_kernel(&batch, question->ladder, tasks, count);
     ml_ec_make_affine(&batch, true);
     for (size_t i = 0; i < count; i++) {
         if (x_only) ml_field_add(field, tasks[i]->x, tasks[i]->x, curve->x_offset);
@@ -46,11 +45,11 @@ static enum ml_status test_kernel(const struct ml_backend *backend, const void *
     return status;
 }
 
-enum ml_status ml_ec_self_test(const struct ml_ec_batch *batch, enum ml_ec_method method) {
-    static struct ml_gate gates[ML_CURVES][ML_EC_METHODS];
+enum ml_status ml_ec_self_test(const struct ml_ec_batch *batch, const struct ml_ladder *ladder) {
+    static struct ml_gate gates[ML_CURVES][1 + ML_MOST_LADDERS];
     const struct ml_backend *backend = batch->route->backend;
-    const struct question question = {batch, method};
-    if (ml_gate_pass(&gates[batch->curve->id][method], backend, batch->engine->stats, test_kernel, &question))
-        return ML_OK;
+    const struct question question = {batch, ladder};
+    struct ml_gate *gate = &gates[batch->curve->id][ladder ? 1 + (ladder - batch->kernel->ladders) : 0];
+    if (ml_gate_pass(gate, backend, batch->engine->stats, test_kernel, &question)) return ML_OK;
     return ml_backend_failed(backend) ? ML_DELEGATE : ML_NO_MEMORY;
 }

@@ -29,10 +29,9 @@ struct rows {
 ML_INLINE void division_step(struct rows *s) {
 #if defined(__x86_64__) && !defined(ML_ROLLED) && ML_ASSEMBLY
     /* Conditional moves halve the chain of dependent instructions that masks would make. */
-    int64_t term = (int64_t)(0 - (uint64_t)s->f), ahead = (int64_t)((uint64_t)s->behind >> 63),
-            swapped = -2 - s->behind;
-    __asm__("test %[behind], %[behind]\n\t"
-            "cmovns %[f], %[term]\n\t"
+    int64_t term = -s->f, ahead = s->behind, swapped = -2 - s->behind;
+    __asm__("shr $63, %[ahead]\n\t"
+            "cmovz %[f], %[term]\n\t"
             "add %[g], %[term]\n\t"
             "dec %[behind]\n\t"
             "test %[g], %[ahead]\n\t"
@@ -40,8 +39,8 @@ ML_INLINE void division_step(struct rows *s) {
             "cmovnz %[swapped], %[behind]\n\t"
             "test $1, %b[g]\n\t"
             "cmovnz %[term], %[g]"
-            : [f] "+&r"(s->f), [g] "+&r"(s->g), [behind] "+&r"(s->behind), [term] "+&r"(term)
-            : [ahead] "r"(ahead), [swapped] "r"(swapped)
+            : [f] "+&r"(s->f), [g] "+&r"(s->g), [behind] "+&r"(s->behind), [term] "+&r"(term), [ahead] "+&r"(ahead)
+            : [swapped] "r"(swapped)
             : "cc");
     s->g >>= 1;
 #else

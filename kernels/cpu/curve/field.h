@@ -2,9 +2,9 @@
  *
  * A form's header supplies:
  *
- *   field_product(r, a, b, square)    a * b / 2^scale_bits
+ *   field_product(r, a, b, kind)      a * b / 2^scale_bits
  *   cell_offset(a, at, units)         cell `at` of an element, raised so that `units` products may be subtracted
- *   cell_add_where, cell_sub_where    sums and differences in the lanes of a mask
+ *   cell_add_where(mask, a, b)        a + b in the lanes of a mask
  *   field_pack, field_unpack          between an element and signed 64-bit limbs
  *
  * Sums are lazy, so every formula has bounds to keep. tests/bounds/curves.py derives them. */
@@ -19,8 +19,10 @@
 #include "kernels/cpu/curve/field_32.h"
 #endif
 
-static ML_NOINLINE void field_mul(element *r, const element *a, const element *b) { field_product(r, a, b, false); }
-static ML_NOINLINE void field_square(element *r, const element *a) { field_product(r, a, a, true); }
+static ML_NOINLINE void field_mul(element *r, const element *a, const element *b) {
+    field_product(r, a, b, TWO_FACTORS);
+}
+static ML_NOINLINE void field_square(element *r, const element *a) { field_product(r, a, a, EQUAL_FACTORS); }
 
 ML_INLINE void field_add(element *r, const element *a, const element *b) {
     ML_EACH (i, CELLS) r->cells[i] = a->cells[i] + b->cells[i];

@@ -16,7 +16,6 @@ static const uint64_t RAISE = (uint64_t)1 << 63;
 enum { COLUMNS_IN_FLIGHT = LIMBS <= 14 ? 3 : 2 };
 
 ML_INLINE cell cell_add_where(ivec mask, cell a, cell b) { return a + (b & (cell)mask); }
-ML_INLINE cell cell_sub_where(ivec mask, cell a, cell b) { return a - (b & (cell)mask); }
 
 ML_INLINE cell cell_offset(cell a, int at, ivec units) {
     (void)at, (void)units;
@@ -128,7 +127,8 @@ ML_INLINE void folded_product(element *r, const struct factors *f) {
     r->cells[0] += (cell)(wrapped & UINT32_MAX);
 }
 
-ML_INLINE void field_product(element *r, const element *a, const element *b, bool square) {
+ML_INLINE void field_product(element *r, const element *a, const element *b, enum product_kind kind) {
+    const bool square = kind == EQUAL_FACTORS;
     struct factors f;
     f.square = square;
     ML_EACH (i, LIMBS) {

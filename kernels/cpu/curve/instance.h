@@ -15,13 +15,22 @@
 #include "kernels/cpu/curve/ladder.h"
 #endif
 
-static void wide_ladder(struct ml_multiple *const multiples[], size_t count, void *scratch) {
-    ladder(multiples, count, scratch, WIDE_SPAN);
-}
+#define DEFINE_LADDER(name, span)                                                                                      \
+    static void name(struct ml_multiple *const multiples[], size_t count, void *scratch) {                             \
+        ladder(multiples, count, scratch, span);                                                                       \
+    }
+#define LADDER(name, span, fewest)                                                                                     \
+    { name, sizeof(struct ladder_scratch) + sizeof(element) * STATE_ELEMENTS(span), fewest, LANES / (span) }
 
-static void batch_ladder(struct ml_multiple *const multiples[], size_t count, void *scratch) {
-    ladder(multiples, count, scratch, 1);
-}
+#define WIDE_SPAN ML_MIN(LANES, 4)
+DEFINE_LADDER(batch_ladder, 1)
+DEFINE_LADDER(wide_ladder, WIDE_SPAN)
+#if LANES_HAVE_IFMA && LANES == 8
+DEFINE_LADDER(widest_ladder, 8)
+#endif
+
+/* A batch takes as long as 2.7 wide ladders on the short curves, and 3.3 on the long ones. On two lanes, 1.8. */
+enum { FEWEST_IN_BATCH = LANES == 2 ? 2 : (FIELD_BITS <= 256 ? 2 : 3) * (LANES / 4) + 1 };
 
 const struct ml_curve_kernel CURVE_SYMBOL = {
     .scale_bits = FIELD_FOLDS ? 0 : RADIX * LIMBS,
@@ -31,9 +40,11 @@ const struct ml_curve_kernel CURVE_SYMBOL = {
     .make_table = make_table,
     .table_bytes = sizeof(struct table),
     .make_table_bytes = sizeof(struct table_scratch),
-    .wide = {wide_ladder, LADDER_BYTES(WIDE_SPAN)},
-    .batch = {batch_ladder, LADDER_BYTES(1)},
-    .wide_count = LANES / WIDE_SPAN,
+#if LANES_HAVE_IFMA && LANES == 8
+    .ladders = {LADDER(batch_ladder, 1, FEWEST_IN_BATCH), LADDER(wide_ladder, 4, 2), LADDER(widest_ladder, 8, 1)},
+#else
+    .ladders = {LADDER(batch_ladder, 1, FEWEST_IN_BATCH), LADDER(wide_ladder, WIDE_SPAN, 1)},
+#endif
 };
 
 #endif

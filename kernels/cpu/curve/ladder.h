@@ -9,63 +9,68 @@
 #ifndef KERNELS_CPU_CURVE_LADDER_H
 #define KERNELS_CPU_CURVE_LADDER_H
 
-#include "kernels/cpu/curve/quad.h"
+#include "kernels/cpu/curve/slots.h"
 
-/* The quads that live from one round to the next. */
-enum { LEFT, RIGHT, RESULT, KEPT, SLOPE, QUADS };
+/* What lives from one round to the next: two sets of factors, and two of products. */
+#define FACTORS (state)
+#define SLOPE (FACTORS + PARTS(span))
+#define RESULT (SLOPE + PARTS(span))
+#define KEPT (RESULT + PRODUCT_PARTS(span))
+#define STATE_ELEMENTS(span) (2 * PARTS(span) + 2 * PRODUCT_PARTS(span))
 
 struct ladder_scratch {
     uvec swaps[WORDS + 1];
     struct point base, result;
     element spare[6];
-    element quads[];
+    element state[];
 };
-#define LADDER_BYTES(span) (sizeof(struct ladder_scratch) + sizeof(element) * QUADS * PARTS(span))
-#define QUAD(name) (quads + (size_t)(name)*PARTS(span))
 
-/* From KEPT = [a, b - a, -, -] and RESULT = [gap, -, yr - yq, yq] to LEFT = [a, b, yq, yr] and
- * RIGHT = [gap, gap, yr, yr], with Q and R exchanged where `swap` is 1. */
-ML_INLINE void arrange(element quads[], ivec swap, int span) {
+/* From b - a in slots 0 and 1 of FACTORS, a in slot 3 of KEPT, and RESULT = [gap, yr - yq, yq, -], to
+ * FACTORS = [a, b, yq, yr | gap, gap, yr, yr]. Where `swap` is 1, Q and R change places, except in the third product,
+ * which is the same either way. */
+ML_INLINE void arrange(element state[], ivec swap, int span) {
     ML_EACH (i, CELLS) {
-        const quad kept = quad_load(QUAD(KEPT), i, span), result = quad_load(QUAD(RESULT), i, span);
-        const quad common = quad_pick(kept, result, SLOTS(0, 0, 7, 7), span);
-        const quad extra = quad_pick(kept, result, SLOTS(1, 1, 6, 6), span);
-        const quad right = quad_permute(result, SLOTS(0, 0, 3, 3), span);
-        quad_store(QUAD(LEFT), i, quad_add_when(common, swap, SLOTS(1, 0, 1, 0), extra, span), span);
-        quad_store(QUAD(RIGHT), i, quad_add_when(right, swap, SLOTS(NEVER, NEVER, 0, 0), extra, span), span);
+        const slots result = load_products(RESULT, i, span);
+        const slots a = slots_permute(load_products(KEPT, i, span), EVERY_SLOT(3), span);
+        const slots gap_and_yq = slots_permute(result, PER_SLOT(0, 0, 2, 2, 0, 0, 2, 2), span);
+        const slots common = slots_blend(a, PER_SLOT(0, 0, 1, 1, 1, 1, 1, 1), gap_and_yq, span);
+        const slots extra = slots_blend(load_factors(FACTORS, i, span), PER_SLOT(0, 0, 1, 1, 1, 1, 1, 1),
+                                        slots_permute(result, EVERY_SLOT(1), span), span);
+        const per_slot when = PER_SLOT(1, 0, NEVER, 0, NEVER, NEVER, ALWAYS, 0);
+        store_factors(FACTORS, i, EVERY_SLOT(1), slots_add_when(common, swap, when, extra, span), span);
     }
 }
 
-/* From LEFT and RIGHT to KEPT and RESULT. Slot 2 of SLOPE becomes m, where the line through P, Q and -R has the
- * slope -m / 2Z. */
-ML_INLINE void step(element quads[], int span) {
-    /* [a', b', f, h] = [a gap, b gap, yq yr, yr^2] */
-    quad_multiply(QUAD(RESULT), QUAD(LEFT), QUAD(RIGHT), SLOTS(PRODUCT, PRODUCT, PRODUCT, SQUARE), span);
+/* The rest of the cycle. Slot 5 of SLOPE becomes m, where the line through P, Q and -R has the slope -m / 2Z.
+ * Between two rounds, the longest path is one shuffle and one sum. */
+ML_INLINE void step(element state[], int span) {
+    /* [a', b', f, h] */
+    multiply_slots(RESULT, FACTORS, PER_SLOT(PRODUCT, PRODUCT, PRODUCT, SQUARE), span);
     ML_EACH (i, CELLS) {
-        const quad r = quad_load(QUAD(RESULT), i, span), crossed = quad_permute(r, SLOTS(3, 2, 1, 2), span);
-        const quad right = quad_add(crossed, SLOTS(0, -1, -1, 0), r, span);
-        quad_store(QUAD(RIGHT), i, quad_offset(right, i, SLOTS(0, 2, 2, 0), span), span);
-        /* m = 2 b' - f - h */
-        const quad h = quad_permute(r, SLOTS(1, 1, 3, 3), span);
-        const quad m = quad_add(quad_add(right, SLOTS(1, 1, 1, 1), crossed, span), SLOTS(-1, -1, -1, -1), h, span);
-        quad_store(QUAD(SLOPE), i, quad_offset(quad_pick(m, r, SLOTS(0, 1, 2, 7), span), i, SLOTS(0, 0, 5, 0), span),
-                   span);
+        /* [a' - f, b' - f, f - b', h | h, b', f, f] */
+        const slots r = load_products(RESULT, i, span), raised = slots_offset(r, i, PER_SLOT(2, 2, 2, 0, 0, 3), span);
+        const slots crossed = slots_permute(r, PER_SLOT(2, 2, 1, 3, 3, 1, 2, 2), span);
+        const slots factors = slots_blend(crossed, PER_SLOT(1, 1, 1), slots_sub(raised, crossed, span), span);
+        store_factors(FACTORS, i, EVERY_SLOT(1), factors, span);
+        /* m = 2 b' - f - h in slot 5, and h in slot 6 */
+        const slots h = slots_permute(r, EVERY_SLOT(3), span);
+        const slots sum = slots_add(raised, slots_permute(factors, PER_SLOT(4, 5, 6, 7, 0, 1, 2, 3), span), span);
+        const slots slope = slots_blend(h, PER_SLOT([5] = 1), slots_sub(sum, h, span), span);
+        store_factors(SLOPE, i, PER_SLOT([5] = 1, 1), slope, span);
     }
-    /* [v, u, t, new a] = [a' h, b' (f - b'), f (b' - f), h f] */
-    quad_multiply(QUAD(KEPT), QUAD(RESULT), QUAD(RIGHT), SLOTS(PRODUCT, PRODUCT, PRODUCT, PRODUCT), span);
+    /* [w, u, t, new a] */
+    multiply_slots(KEPT, FACTORS, PER_SLOT(PRODUCT, PRODUCT, PRODUCT, PRODUCT), span);
     ML_EACH (i, CELLS) {
-        /* With d = v - u - a, the new b - a, and e = v + t - a: [d, d, d, e] and [d, d, m, h] */
-        const quad r = quad_load(QUAD(KEPT), i, span);
-        const quad v = quad_permute(r, SLOTS(0, 0, 0, 0), span), a = quad_permute(r, SLOTS(3, 3, 3, 3), span);
-        const quad ut = quad_permute(r, SLOTS(1, 1, 1, 2), span);
-        const quad sum = quad_add(quad_add(v, SLOTS(-1, -1, -1, -1), a, span), SLOTS(-1, -1, -1, 1), ut, span);
-        const quad left = quad_offset(sum, i, SLOTS(3, 3, 3, 2), span);
-        quad_store(QUAD(LEFT), i, left, span);
-        quad_store(QUAD(RIGHT), i, quad_pick(left, quad_load(QUAD(SLOPE), i, span), SLOTS(0, 1, 6, 7), span), span);
-        quad_store(QUAD(KEPT), i, quad_pick(a, left, SLOTS(0, 5, 2, 3), span), span);
+        /* With d = w + u, the new b - a, and e = w - t: [d, d, e, - | d, m, h, -] */
+        const slots r = load_products(KEPT, i, span);
+        const slots negated = slots_sub(slots_offset((slots){0}, i, EVERY_SLOT(2), span), r, span);
+        const slots own = slots_blend(r, PER_SLOT(0, 0, 1, 0, 0, 0, 1, 0), negated, span);
+        const slots sums = slots_add(own, slots_permute(r, PER_SLOT(1, 0, 0, 3, 1, 0, 0, 3), span), span);
+        const slots factors = slots_blend(load_factors(SLOPE, i, span), PER_SLOT(1, 1, 1, 1, 1), sums, span);
+        store_factors(FACTORS, i, PER_SLOT(1, 1, 1, 0, 1, 1, 1, 0), factors, span);
     }
-    /* [new gap, -, new yr - new yq, new yq] = [d^2, -, d m, e h] */
-    quad_multiply(QUAD(RESULT), QUAD(LEFT), QUAD(RIGHT), SLOTS(SQUARE, IDLE, PRODUCT, PRODUCT), span);
+    /* [new gap, new yr - new yq, new yq, -] */
+    multiply_slots(RESULT, FACTORS, PER_SLOT(SQUARE, PRODUCT, PRODUCT, IDLE), span);
 }
 
 /* Q = P and R = 2P over Z = -2y: spare[0..3] become b, gap, yr - yq and yq, and spare[4] becomes a = 0. */
@@ -130,23 +135,27 @@ static void recover(struct ladder_scratch *s) {
 }
 
 ML_INLINE void ladder(struct ml_multiple *const multiples[], size_t count, struct ladder_scratch *s, int span) {
-    element in_registers[QUADS];
-    element *const quads = span == 4 ? in_registers : s->quads;
+    element in_registers[STATE_ELEMENTS(4)];
+    element *const state = span >= 4 ? in_registers : s->state, *const spare = s->spare;
     read_swaps(s->swaps, multiples, count, span, 1);
     point_read(&s->base, multiples, count, span);
     start(s);
-    ML_EACH (slot, 4) {
-        quad_set(QUAD(KEPT), slot, &s->spare[slot == 1 ? 0 : 4], span);
-        quad_set(QUAD(RESULT), slot, &s->spare[ML_MAX(slot, 1)], span);
-        quad_set(QUAD(SLOPE), slot, &s->spare[4], span);
-    }
+    const element *const zeros[] = {&spare[4], &spare[4], &spare[4], &spare[4]};
+    fill_slots(FACTORS, PARTS(span), (const element *[]){spare, spare, spare, spare}, span);
+    fill_slots(RESULT, PRODUCT_PARTS(span), (const element *[]){&spare[1], &spare[2], &spare[3], &spare[4]}, span);
+    fill_slots(KEPT, PRODUCT_PARTS(span), zeros, span);
+    fill_slots(SLOPE, PARTS(span), zeros, span);
+
     for (unsigned bit = FIELD_BITS;; bit--) {
-        arrange(quads, swap_bit(s->swaps, bit), span);
+        arrange(state, swap_bit(s->swaps, bit), span);
         if (bit == 0) break;
-        step(quads, span);
+        step(state, span);
     }
-    ML_EACH (slot, 3) quad_get(&s->spare[slot], QUAD(LEFT), slot, span);
-    quad_get(&s->spare[3], QUAD(SLOPE), 2, span);
+
+    ML_EACH (slot, 3) read_slot(&spare[slot], FACTORS, slot, span);
+    read_slot(&spare[3], FACTORS, 6, span);
+    field_select(&spare[2], lanes_where_equal(swap_bit(s->swaps, 0), (ivec){0}), &spare[2], &spare[3]);
+    read_slot(&spare[3], SLOPE, 5, span);
     recover(s);
     point_write(multiples, count, span, &s->result);
 }

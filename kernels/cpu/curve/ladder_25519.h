@@ -2,74 +2,86 @@
 #ifndef KERNELS_CPU_CURVE_LADDER_25519_H
 #define KERNELS_CPU_CURVE_LADDER_25519_H
 
-#include "kernels/cpu/curve/quad.h"
+#include "kernels/cpu/curve/slots.h"
 
-/* The quads that live from one round to the next. CONSTANT is [-, 121665, -, x1]. */
-enum { LEFT, RIGHT, FIRST, SECOND, THIRD, CONSTANT, QUADS };
+/* What lives from one round to the next: the factors, each round's products, and [-, 121665, -, x1]. */
+#define FACTORS (state)
+#define FIRST (FACTORS + PARTS(span))
+#define SECOND (FIRST + PRODUCT_PARTS(span))
+#define THIRD (SECOND + PRODUCT_PARTS(span))
+#define CONSTANTS (THIRD + PRODUCT_PARTS(span))
+#define STATE_ELEMENTS(span) (PARTS(span) + 4 * PRODUCT_PARTS(span))
 
 struct ladder_scratch {
     uvec swaps[WORDS + 1];
     struct point point;
-    element quads[];
+    element state[];
 };
-#define LADDER_BYTES(span) (sizeof(struct ladder_scratch) + sizeof(element) * QUADS * PARTS(span))
-#define QUAD(name) (quads + (size_t)(name)*PARTS(span))
 
-/* From SECOND = [x2, -, x3, -] and THIRD = [-, z2, -, z3] to the same for the next bit. The sum is the same either
- * way round, so `swap` only chooses the point to double. */
-ML_INLINE void step(element quads[], ivec swap, int span) {
+/* From the first point's coordinate in slot `first` and the second's two further on, to the slots in which round one
+ * needs them. The points' sum is the same either way round, so `swap` only chooses the one to double. */
+ML_INLINE slots spread(slots coordinates, int first, ivec swap, int span) {
+    const int a = first, b = first + 2;
+    return slots_take_when(slots_permute(coordinates, PER_SLOT(a, a, b, b, a, a, a, a), span), swap,
+                           PER_SLOT(1, 1, NEVER, NEVER, 1, 1, NEVER, NEVER),
+                           slots_permute(coordinates, EVERY_SLOT(b), span), span);
+}
+
+/* From SECOND = [x2, -, x3, -] and THIRD = [-, z2, -, z3] to the same for the next bit. */
+ML_INLINE void step(element state[], ivec swap, int span) {
     ML_EACH (i, CELLS) {
-        /* With A, B = x2 +- z2 and C, D = x3 +- z3: [A, B, C, D] and [A, B, B, A], or C and D in slots 0 and 1 */
-        const quad x = quad_permute(quad_load(QUAD(SECOND), i, span), SLOTS(0, 0, 2, 2), span);
-        const quad z = quad_permute(quad_load(QUAD(THIRD), i, span), SLOTS(1, 1, 3, 3), span);
-        const quad sums = quad_add(quad_offset(x, i, SLOTS(0, 1, 0, 1), span), SLOTS(1, -1, 1, -1), z, span);
-        const quad other = quad_permute(sums, SLOTS(2, 3, 2, 3), span);
-        const quad left = quad_select_when(swap, SLOTS(1, 1, NEVER, NEVER), other, sums, span);
-        quad_store(QUAD(LEFT), i, left, span);
-        const quad crossed = quad_permute(sums, SLOTS(0, 1, 1, 0), span);
-        quad_store(QUAD(RIGHT), i, quad_select_when(swap, SLOTS(1, 1, NEVER, NEVER), other, crossed, span), span);
+        /* With A, B = x2 +- z2 and C, D = x3 +- z3: [A, B, C, D | A, B, B, A] */
+        const per_slot differences = PER_SLOT(0, 1, 0, 1, 0, 1, 1, 0);
+        const slots x = slots_offset(spread(load_products(SECOND, i, span), 0, swap, span), i, differences, span);
+        const slots z = spread(load_products(THIRD, i, span), 1, swap, span);
+        const slots factors = slots_blend(slots_add(x, z, span), differences, slots_sub(x, z, span), span);
+        store_factors(FACTORS, i, EVERY_SLOT(1), factors, span);
     }
     /* [AA, BB, CB, DA] */
-    quad_multiply(QUAD(FIRST), QUAD(LEFT), QUAD(RIGHT), SLOTS(SQUARE, SQUARE, PRODUCT, PRODUCT), span);
+    multiply_slots(FIRST, FACTORS, PER_SLOT(SQUARE, SQUARE, PRODUCT, PRODUCT), span);
     ML_EACH (i, CELLS) {
-        /* With E = AA - BB: [BB, E, DA + CB, CB - DA] and [AA, 121665, DA + CB, CB - DA] */
-        const quad r = quad_load(QUAD(FIRST), i, span);
-        const quad crossed = quad_offset(quad_permute(r, SLOTS(1, 0, 3, 2), span), i, SLOTS(0, 1, 0, 1), span);
-        const quad left = quad_add(crossed, SLOTS(0, -1, 1, -1), r, span);
-        const quad fixed = quad_pick(r, quad_load(QUAD(CONSTANT), i, span), SLOTS(0, 5, 2, 3), span);
-        quad_store(QUAD(LEFT), i, left, span);
-        quad_store(QUAD(RIGHT), i, quad_pick(fixed, left, SLOTS(0, 1, 6, 7), span), span);
+        /* With E = AA - BB: [BB, E, DA + CB, CB - DA | AA, 121665, DA + CB, CB - DA] */
+        const slots r = load_products(FIRST, i, span);
+        const slots crossed = slots_permute(r, PER_SLOT(1, 0, 3, 2, 1, 0, 3, 2), span);
+        const slots negated = slots_sub(slots_offset((slots){0}, i, EVERY_SLOT(1), span), r, span);
+        const slots own =
+            slots_blend(slots_blend(r, PER_SLOT(0, 1, 0, 1, 0, 1, 0, 1), negated, span), PER_SLOT(1), (slots){0}, span);
+        const slots fixed = slots_blend(r, PER_SLOT([5] = 1), load_products(CONSTANTS, i, span), span);
+        const slots factors = slots_blend(fixed, PER_SLOT(1, 1, 1, 1, 0, 0, 1, 1), slots_add(own, crossed, span), span);
+        store_factors(FACTORS, i, EVERY_SLOT(1), factors, span);
     }
     /* [x2, 121665 E, x3, z3 / x1] */
-    quad_multiply(QUAD(SECOND), QUAD(LEFT), QUAD(RIGHT), SLOTS(PRODUCT, PRODUCT, SQUARE, SQUARE), span);
+    multiply_slots(SECOND, FACTORS, PER_SLOT(PRODUCT, PRODUCT, SQUARE, SQUARE), span);
     ML_EACH (i, CELLS) {
-        /* [-, AA + 121665 E, -, z3 / x1] and [-, E, -, x1] */
-        const quad aa = quad_permute(quad_load(QUAD(FIRST), i, span), SLOTS(0, 0, 2, 2), span);
-        const quad left = quad_load(QUAD(LEFT), i, span), constant = quad_load(QUAD(CONSTANT), i, span);
-        quad_store(QUAD(RIGHT), i, quad_add(quad_load(QUAD(SECOND), i, span), SLOTS(0, 1, 0, 0), aa, span), span);
-        quad_store(QUAD(LEFT), i, quad_pick(left, constant, SLOTS(0, 1, 6, 7), span), span);
+        /* [-, E, -, x1 | -, AA + 121665 E, -, z3 / x1] */
+        const slots aa = slots_permute(load_products(FIRST, i, span), PER_SLOT(0, 0, 2, 2, 0, 0, 2, 2), span);
+        const slots early =
+            slots_blend(load_factors(FACTORS, i, span), PER_SLOT([3] = 1), load_products(CONSTANTS, i, span), span);
+        const slots late =
+            slots_add(load_products(SECOND, i, span), slots_blend((slots){0}, PER_SLOT([5] = 1), aa, span), span);
+        store_factors(FACTORS, i, PER_SLOT(0, 0, 0, 1, 0, 1, 0, 1),
+                      slots_blend(early, PER_SLOT([4] = 1, 1, 1, 1), late, span), span);
     }
-    quad_multiply(QUAD(THIRD), QUAD(LEFT), QUAD(RIGHT), SLOTS(IDLE, PRODUCT, IDLE, PRODUCT), span);
+    multiply_slots(THIRD, FACTORS, PER_SLOT(IDLE, PRODUCT, IDLE, PRODUCT), span);
 }
 
 ML_INLINE void ladder(struct ml_multiple *const multiples[], size_t count, struct ladder_scratch *s, int span) {
-    element in_registers[QUADS];
-    element *const quads = span == 4 ? in_registers : s->quads;
+    element in_registers[STATE_ELEMENTS(4)];
+    element *const state = span >= 4 ? in_registers : s->state;
     element *const x = &s->point.x, *const one = &s->point.z, *const spare = &s->point.y;
     read_swaps(s->swaps, multiples, count, span, 0);
     point_read(&s->point, multiples, count, span);
     *spare = (element){0};
-    ML_EACH (slot, 4) {
-        quad_set(QUAD(SECOND), slot, slot < 2 ? one : x, span);
-        quad_set(QUAD(THIRD), slot, slot < 2 ? spare : one, span);
-    }
+    fill_slots(SECOND, PRODUCT_PARTS(span), (const element *[]){one, one, x, x}, span);
+    fill_slots(THIRD, PRODUCT_PARTS(span), (const element *[]){spare, spare, one, one}, span);
     field_scale(spare, one, 121665); /* one has a single short limb */
-    ML_EACH (slot, 4) quad_set(QUAD(CONSTANT), slot, slot < 2 ? spare : x, span);
+    fill_slots(CONSTANTS, PRODUCT_PARTS(span), (const element *[]){spare, spare, x, x}, span);
 
-    for (unsigned bit = FIELD_BITS; bit > 0; bit--) step(quads, swap_bit(s->swaps, bit), span);
+    for (unsigned bit = FIELD_BITS; bit > 0; bit--) step(state, swap_bit(s->swaps, bit), span);
+
     /* The scalar is even, so no swap is left to do. */
-    quad_get(&s->point.x, QUAD(SECOND), 0, span);
-    quad_get(&s->point.z, QUAD(THIRD), 1, span);
+    read_slot(&s->point.x, SECOND, 0, span);
+    read_slot(&s->point.z, THIRD, 1, span);
     point_write(multiples, count, span, &s->point);
 }
 

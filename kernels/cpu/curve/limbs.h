@@ -26,6 +26,9 @@ typedef struct {
     cell cells[CELLS];
 } element;
 
+/* What a product may assume. With NEIGHBOURS, each pair of lanes holds two factors, and gets their product twice. */
+enum product_kind { TWO_FACTORS, EQUAL_FACTORS, NEIGHBOURS };
+
 /* p in signed digits, most of them zero. Unrolled code that reads them keeps only the work for the others. */
 #define TERM_LIMB(exponent) ML_MIN((exponent) / RADIX, LIMBS - 1)
 #define TERM_IN_DIGIT(exponent, at) ((int64_t)(TERM_LIMB(exponent) == (at)) << ((exponent)-RADIX * TERM_LIMB(exponent)))
