@@ -1,2 +1,4 @@
 set(cli ${PROJECT_SOURCE_DIR}/provider/cli)
-montlane_bench(backends backends.c ${cli}/workload.c ${cli}/cnf.c ${cli}/text.c)
+foreach(name backends one_operation)
+  montlane_bench(${name} ${name}.c ${cli}/workload.c ${cli}/cnf.c ${cli}/text.c)
+endforeach()

@@ -62,7 +62,7 @@ static void compare(const char *name, enum action action, EVP_PKEY *key, union r
                                 {.call = run_job, .argument = &plain},
                                 {.call = run_job, .argument = &single},
                                 {.call = run_job, .argument = &batch}};
-    race(sides, ML_COUNT(sides), 0.2);
+    race_on_one_thread(sides, ML_COUNT(sides), 0.2);
     const double stock = sides[0].best, portable = sides[1].best;
     printf("%-18s %8.1f %8.1f", label, stock, portable);
     const double each[] = {sides[2].best, sides[3].best / BATCH};
