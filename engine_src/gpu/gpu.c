@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "engine_src/gpu/kernel.h"
+#include "kernels/float_mode.h"
 
 enum { MOST_DEVICES = 16, PATIENCE_SECONDS = 120, COMPILER_STACK_BYTES = 16 << 20 };
 
@@ -107,6 +108,7 @@ static void *fill_order(void *argument) {
     const struct order *order = argument;
     const struct ml_policy *policy = &order->engine->policy;
     struct ml_gpu_problem problem;
+    ml_float_enter(); /* the host may trap on inexact results */
     order->kernel->driver = ml_gpu_load_driver(&problem);
     if (!order->kernel->driver || !open_device(order->kernel->driver, policy, &problem)) {
         record_failure(order->engine, &problem);

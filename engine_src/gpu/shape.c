@@ -2,9 +2,10 @@
 
 enum { WARP = 32, QUAD_BYTES = 16, FIRST_TENSOR_GENERATION = 8 };
 
+/* As in struct ml_gpu_shape. */
 struct layout {
-    unsigned char channels, team, rows, window;
-    unsigned short group;
+    unsigned short channels, team, rows, group, window, registers;
+    bool half_table, private_channels;
 };
 
 /* The fastest layouts that bench_gpu_kernels found on an H100. */
@@ -13,17 +14,17 @@ static const struct size {
     unsigned bits;
     struct layout portable, tensor;
 } sizes[ML_GPU_SIZES] = {
-    {ML_GPU_POWER, 512, {20, 4, 2, 4, 128}, {20, 4, 2, 3, 128}},
-    {ML_GPU_POWER, 1024, {36, 4, 2, 4, 128}, {36, 4, 2, 3, 128}},
-    {ML_GPU_POWER, 1536, {56, 8, 2, 4, 128}, {56, 4, 2, 4, 128}},
-    {ML_GPU_POWER, 2048, {72, 8, 2, 4, 128}, {72, 4, 2, 4, 128}},
-    {ML_GPU_POWER, 3072, {112, 16, 2, 5, 128}, {0}},
-    {ML_GPU_POWER, 4096, {160, 32, 2, 5, 128}, {0}},
-    {ML_GPU_LADDER, 192, {8, 2, 1, 0, 128}, {8, 4, 2, 0, 128}},
-    {ML_GPU_LADDER, 224, {10, 2, 1, 0, 128}, {12, 4, 2, 0, 128}},
-    {ML_GPU_LADDER, 256, {10, 2, 1, 0, 128}, {12, 4, 2, 0, 128}},
-    {ML_GPU_LADDER, 384, {16, 4, 1, 0, 128}, {16, 4, 2, 0, 128}},
-    {ML_GPU_LADDER, 521, {20, 4, 1, 0, 128}, {20, 4, 2, 0, 128}},
+    {ML_GPU_POWER, 512, {20, 4, 2, 128, 4, 0, false, true}, {20, 4, 2, 128, 3, 0, false, true}},
+    {ML_GPU_POWER, 1024, {36, 12, 2, 192, 4, 0, false, true}, {36, 4, 2, 128, 3, 0, true, false}},
+    {ML_GPU_POWER, 1536, {56, 14, 2, 224, 4, 0, false, true}, {56, 4, 2, 128, 4, 0, true, false}},
+    {ML_GPU_POWER, 2048, {72, 24, 2, 192, 5, 0, false, true}, {72, 4, 2, 128, 4, 0, true, false}},
+    {ML_GPU_POWER, 3072, {112, 16, 2, 128, 5, 0, false, true}, {0}},
+    {ML_GPU_POWER, 4096, {160, 32, 2, 128, 5, 0, false, true}, {0}},
+    {ML_GPU_LADDER, 192, {8, 2, 1, 128, 0, 0, false, true}, {8, 4, 2, 128, 0, 0, false, true}},
+    {ML_GPU_LADDER, 224, {10, 2, 1, 128, 0, 0, false, true}, {12, 4, 2, 128, 0, 0, false, true}},
+    {ML_GPU_LADDER, 256, {10, 2, 1, 128, 0, 0, false, true}, {12, 4, 2, 128, 0, 0, false, true}},
+    {ML_GPU_LADDER, 384, {16, 4, 1, 128, 0, 0, false, true}, {16, 4, 2, 128, 0, 0, false, true}},
+    {ML_GPU_LADDER, 521, {20, 4, 1, 128, 0, 0, false, true}, {20, 4, 1, 128, 0, 0, false, true}},
 };
 
 int ml_gpu_size(enum ml_gpu_task task, unsigned bits) {
@@ -48,8 +49,9 @@ bool ml_gpu_choose_shape(struct ml_gpu_shape *shape, int size, enum ml_gpu_exten
         .rows = layout->rows,
         .group = layout->group,
         .window = layout->window,
-        .half_table = extension != ML_GPU_PORTABLE,
-        .private_channels = layout->channels / layout->team < 10,
+        .registers = traits->is_gpu && traits->nvidia_generation ? layout->registers : 0,
+        .half_table = layout->half_table,
+        .private_channels = layout->private_channels,
         .optimised = traits->is_gpu,
         .inline_ptx = traits->is_gpu && traits->nvidia_generation,
     };
