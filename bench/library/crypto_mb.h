@@ -9,6 +9,6 @@ enum { CRYPTO_MB_LANES = 8 };
 
 /* Makes one call and checks its result against the load's, which must have been run. NULL for PSS, or without IFMA. */
 void *crypto_mb_start(const struct load *load);
-void crypto_mb_call(void *peer);
+void crypto_mb_call(void *argument);
 
 #endif

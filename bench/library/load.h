@@ -42,7 +42,7 @@ struct call {
     struct montlane_context *context;
     size_t count;
 };
-void call_library(void *call);
+void call_library(void *argument);
 
 struct montlane_context *context_with(struct montlane_options options);
 

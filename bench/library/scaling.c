@@ -72,7 +72,7 @@ static atomic_long held, most_held;
 
 static void note(void *memory, long sign) {
     if (!counting) return;
-    const long now = held += sign * (long)malloc_usable_size(memory);
+    const long change = sign * (long)malloc_usable_size(memory), now = atomic_fetch_add(&held, change) + change;
     for (long most = most_held; now > most && !atomic_compare_exchange_weak(&most_held, &most, now);) continue;
 }
 

@@ -11,6 +11,9 @@ target_link_options(montlane_library PRIVATE LINKER:-z,nodelete
 set_target_properties(montlane_library PROPERTIES OUTPUT_NAME montlane VERSION ${PROJECT_VERSION} SOVERSION ${soversion}
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
+add_executable(montlane_example EXCLUDE_FROM_ALL example/sign_batch.c)
+target_link_libraries(montlane_example PRIVATE montlane_library)
+
 # build/montlane.pc finds the library and the header beside itself.
 set(lib_from_pkgconfig .)
 set(include_from_pkgconfig .)
