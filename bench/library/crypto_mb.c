@@ -8,7 +8,6 @@
 #include <openssl/evp.h>
 
 #include "bench/support/race.h"
-#include "engine_src/core/backends.h"
 #include "engine_src/library/der.h"
 
 enum { MOST_BYTES = 512, MOST_WORDS = MOST_BYTES / 8 };
@@ -98,7 +97,7 @@ static void start_curve(struct peer *peer) {
 void *crypto_mb_start(const struct load *load) {
     static struct peer peer;
     const enum montlane_scheme scheme = load->subject->scheme;
-    if (!ml_backend_supported(ML_BACKEND_IFMA) || scheme == MONTLANE_RSA_PSS) return NULL;
+    if (scheme == MONTLANE_RSA_PSS) return NULL;
     memset(&peer, 0, sizeof peer);
     peer.load = load;
     peer.bits = EVP_PKEY_get_bits(load->pkey);

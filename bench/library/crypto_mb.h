@@ -7,7 +7,7 @@
 
 enum { CRYPTO_MB_LANES = 8 };
 
-/* Makes one call and checks its result against the load's, which must have been run. NULL for PSS, or without IFMA. */
+/* Makes one call and checks its result against the load's, which must have been run. NULL for PSS. It needs IFMA. */
 void *crypto_mb_start(const struct load *load);
 void crypto_mb_call(void *argument);
 

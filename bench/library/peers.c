@@ -65,7 +65,8 @@ static void time_subject(const struct subject *subject, struct montlane_context 
     for (int i = SINGLE; i <= FULL; i++)
         all[i] = (struct contender){.call = call_library, .argument = &calls[i - SINGLE]};
 #ifdef HAVE_CRYPTO_MB
-    all[CRYPTO_MB] = (struct contender){.call = crypto_mb_call, .argument = crypto_mb_start(load)};
+    if (!strcmp(montlane_context_backend(context), "ifma"))
+        all[CRYPTO_MB] = (struct contender){.call = crypto_mb_call, .argument = crypto_mb_start(load)};
 #endif
     race_on_one_thread(all, all[CRYPTO_MB].argument ? CONTENDERS : CRYPTO_MB, 0.5);
 

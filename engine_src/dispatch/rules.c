@@ -34,7 +34,7 @@ static const struct built_in ifma = {
     .ours_from[ML_OP_RSA_PUBLIC] = {2},
     .batch_from = {
         /*                    256  512 1024 1536 2048 3072 4096 6144 8192 */
-        [ML_OP_RSA_PRIVATE] = {      2,   2,   3,   3,   4,   4,   3,   3},
+        [ML_OP_RSA_PRIVATE] = {      1,   2,   3,   3,   4,   4,   3,   3},
         [ML_OP_RSA_PUBLIC] =  {      2,   3,   4,   6,   5,   5},
         [ML_OP_DH] =          {           3,   4,   6,   5,   5},
         [ML_OP_MODEXP] =      { 2,   2,   3,   4,   6,   5,   5},
@@ -64,7 +64,7 @@ static const struct built_in avx2 = {
         [ML_OP_RSA_PUBLIC] =  {      2,   3,   3,   4,   4,   4},
         [ML_OP_DH] =          {           3,   3,   4,   4,   4},
         [ML_OP_MODEXP] =      { 2,   2,   3,   3,   4,   4,   4},
-        [ML_OP_MODMUL] =      { 2,   3,   4,   4,   4,   4,   4},
+        [ML_OP_MODMUL] =      { 2,   2,   3,   3,   4,   4,   4},
     },
 };
 

@@ -110,9 +110,9 @@ static void the_built_in_tables(void **state) {
         "modexp         513-1536     single, batch from 3\n"
         "modexp         1537-4096    single, batch from 4\n"
         "modexp         4097-32768   multipartite (2), threads (2) from 2\n"
-        "modmul         256          single, batch from 2\n"
-        "modmul         257-512      single, batch from 3\n"
-        "modmul         513-4096     single, batch from 4\n"
+        "modmul         256-512      single, batch from 2\n"
+        "modmul         513-1536     single, batch from 3\n"
+        "modmul         1537-4096    single, batch from 4\n"
         "modmul         4097-32768   single\n");
     assert_table(&neon, POLICY(0),
         "rsa_private    512-16384    delegated\n"
