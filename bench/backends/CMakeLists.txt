@@ -1,4 +1,4 @@
 set(cli ${PROJECT_SOURCE_DIR}/provider/cli)
-foreach(name backends one_operation)
-  montlane_bench(${name} ${name}.c ${cli}/workload.c ${cli}/cnf.c ${cli}/text.c)
-endforeach()
+set(workload ${cli}/workload.c ${cli}/cnf.c ${cli}/text.c)
+montlane_bench(backends backends.c ${cli}/trial.c ${cli}/trial_keys.c ${workload})
+montlane_bench(one_operation one_operation.c ${workload})
