@@ -31,7 +31,7 @@ function(twin name)
   add_backend(montlane_twins ${name}_twin plain -O1 -DML_ROLLED -DML_CHECKED ${ARGN})
 endfunction()
 
-backend(portable plain -DML_ROLLED -DLANES=2 -DLANES_HAVE_IFMA=1)
+backend(portable plain -DLANES=2)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(avx512_options -mavx512f -mavx512dq -mavx512bw -mavx512vl -mbmi2)
   backend(sse41 sse41 -msse4.1)
