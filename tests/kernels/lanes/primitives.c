@@ -27,6 +27,9 @@ static void move_lanes(struct answers *answers, ivec a, ivec b, const int64_t *m
     ML_EACH (index, LANES / 2) NOTE(lanes_repeat(a, 2, index));
     NOTE(lanes_shuffle(a, b, lanes_index() * 2 + 1));
     NOTE(lanes_shuffle(a, b, load(memory) & (2 * LANES - 1)));
+    NOTE(lanes_permute(a, load(memory) & (LANES - 1)));
+    NOTE(lanes_swap_neighbours(a));
+    NOTE(lanes_blend(lanes_index() % 3 == 1, a, b));
 }
 
 static void choose_lanes(struct answers *answers, ivec a, ivec b, ivec c) {
@@ -35,8 +38,9 @@ static void choose_lanes(struct answers *answers, ivec a, ivec b, ivec c) {
     NOTE(where);
     NOTE(lanes_select(equal, c, a));
     NOTE(lanes_or_where(a & ~where, equal, c));
+    NOTE(lanes_blend(where, c, a));
     NOTE(lanes_add_where(where, a, c));
-    NOTE(lanes_sub_where(where, a, c));
+    NOTE(lanes_add_where(lanes_index() % 3 == 1, a, c));
 }
 
 void ANSWER_FUNCTION(struct answers *answers, const struct operands *operands) {
