@@ -166,10 +166,11 @@ class Field32(Field):
             reduction = sum(map(abs, self.digits)) << self.radix
             self.fits(max(columns) + reduction + 2 * carry + 2**self.radix, 2**63, "a column")
             return self.centred((size(a.value) * size(b.value) >> self.radix * self.length) + self.p + 1)
-        fold, highest = 19 << (self.radix - self.top_bits), (columns[-2] + carry >> self.radix) + 1
-        self.fits(highest, 2**31, "the highest limb")
-        self.fits(max(columns) + (fold << self.radix) + 2 * carry + 2**self.radix, 2**63, "a column")
-        wrapped = 19 * ((2**self.radix + fold * highest + carry >> self.top_bits) + 1)
+        fold = 19 << (self.radix - self.top_bits)
+        halves = (fold << 31) + (fold << 63 - self.radix)
+        self.fits(max(columns) + halves + 2 * carry + 2**self.radix, 2**63, "a column")
+        top = 2**31 + (fold << 32 - self.radix) * ((columns[-2] >> 32) + 1) + carry
+        wrapped = 19 * ((top >> self.top_bits) + 1)
         return self.centred(2**255 + 2**232, wrapped)
 
 

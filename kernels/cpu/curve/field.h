@@ -20,9 +20,9 @@
 #endif
 
 static ML_NOINLINE void field_mul(element *r, const element *a, const element *b) {
-    field_product(r, a, b, TWO_FACTORS);
+    field_product(r, a, b, PRODUCT);
 }
-static ML_NOINLINE void field_square(element *r, const element *a) { field_product(r, a, a, EQUAL_FACTORS); }
+static ML_NOINLINE void field_square(element *r, const element *a) { field_product(r, a, a, SQUARE); }
 
 ML_INLINE void field_add(element *r, const element *a, const element *b) {
     ML_EACH (i, CELLS) r->cells[i] = a->cells[i] + b->cells[i];

@@ -104,21 +104,20 @@ ML_INLINE void montgomery_product(element *r, const struct factors *f) {
     pack_columns(r, sums + LIMBS);
 }
 
-/* The columns from the top limb's upward come first. Cut to limbs, they fold into the others. */
+/* The columns from the top limb's upward come first. Each is cut into two signed 32-bit halves, which fold into two of
+ * the lower columns, so only those have a chain of carries. */
 ML_INLINE void folded_product(element *r, const struct factors *f) {
     enum { TOP = LIMBS - 1, FOLD = 19 << (RADIX - TOP_BITS) };
     uvec sums[2 * LIMBS];
-    ML_EACH (k, 2 * LIMBS - 1) sums[k] = column_origin(k != 0 && k != TOP, k < TOP);
-    ML_EACH (c, LIMBS) {
+    ML_EACH (k, 2 * LIMBS - 1) sums[k] = column_origin(k > 0 && k < TOP, k < TOP);
+    ML_EACH (c, LIMBS)
         if (c % COLUMNS_IN_FLIGHT == 0) add_products(sums, f, TOP + c, 2 * LIMBS - 1);
-        if (c > 0) sums[TOP + c] += sums[TOP + c - 1] >> RADIX;
-    }
-    sums[2 * LIMBS - 1] = sums[2 * LIMBS - 2] >> RADIX;
-    sums[TOP] = (sums[TOP] & LIMB_MASK) + column_origin(true, false);
     ML_EACH (k, LIMBS) {
         if (k % COLUMNS_IN_FLIGHT == 0) add_products(sums, f, k, TOP);
-        const uvec upper = sums[k + LIMBS] & (k < TOP ? (uint64_t)LIMB_MASK : UINT64_MAX);
-        accumulate(&sums[k], lanes_mul32((ivec)upper, vec_splat(FOLD)));
+        const ivec upper_half = (ivec)((sums[TOP + k] + ((uint64_t)1 << 31) - RAISE) >> 32);
+        if (k == TOP) sums[TOP] = (uvec)lanes_mul32((ivec)sums[TOP], vec_splat(1)) + column_origin(true, false);
+        accumulate(&sums[k], lanes_mul32(upper_half, vec_splat(FOLD << (32 - RADIX))));
+        if (k < TOP) accumulate(&sums[k], lanes_mul32((ivec)sums[LIMBS + k], vec_splat(FOLD)));
         if (k > 0) sums[k] += sums[k - 1] >> RADIX;
     }
     const ivec wrapped = lanes_mul32((ivec)(sums[TOP] >> TOP_BITS), vec_splat(19));
@@ -128,7 +127,7 @@ ML_INLINE void folded_product(element *r, const struct factors *f) {
 }
 
 ML_INLINE void field_product(element *r, const element *a, const element *b, enum product_kind kind) {
-    const bool square = kind == EQUAL_FACTORS;
+    const bool square = kind == SQUARE;
     struct factors f;
     f.square = square;
     ML_EACH (i, LIMBS) {

@@ -79,8 +79,8 @@ ML_INLINE void join_cross_terms(tally *low, tally *high, const uvec x[LIMBS], co
         const int j = k - i;
         if (j >= 1 && j - 1 < i) join_high(high, x[i], y[j - 1]);
         if (j >= 0 && j < i) join_low(low, x[i], y[j]);
-        if (kind == TWO_FACTORS && j >= 1 && j - 1 < i) join_high(high, x[j - 1], y[i]);
-        if (kind == TWO_FACTORS && j >= 0 && j < i) join_low(low, x[j], y[i]);
+        if (kind == PRODUCT && j >= 1 && j - 1 < i) join_high(high, x[j - 1], y[i]);
+        if (kind == PRODUCT && j >= 0 && j < i) join_low(low, x[j], y[i]);
     }
 }
 
@@ -117,17 +117,17 @@ ML_INLINE void join_quotients(tally *plus, tally *minus, const uvec quotient[LIM
 ML_INLINE tally montgomery_column(const uvec x[LIMBS], const uvec y[LIMBS], const uvec quotient[LIMBS], tally carry,
                                   int k, enum product_kind kind) {
     tally sum = {0}, high = {0}, side = {0}, minus = {0};
-    if (kind == TWO_FACTORS || LIMBS > 5)
+    if (kind == PRODUCT || LIMBS > 5)
         join_cross_terms(&sum, &high, x, y, k, kind);
     else
         join_cross_terms(&sum, &sum, x, y, k, kind);
-    if (kind == TWO_FACTORS) join_diagonal(&high, &sum, x, y, k);
+    if (kind == PRODUCT) join_diagonal(&high, &sum, x, y, k);
     join(&sum, high);
-    if (kind == EQUAL_FACTORS) join(&sum, sum);
+    if (kind == SQUARE) join(&sum, sum);
     if (kind == NEIGHBOURS) join(&sum, (tally){neighbour(sum.value), sum.used});
 
     if (k >= LIMBS && LIFT && PRIME[k - LIMBS]) join_value(&side, vec_splat(LIFT * PRIME[k - LIMBS]));
-    if (kind != TWO_FACTORS) join_diagonal(&side, &side, x, y, k);
+    if (kind != PRODUCT) join_diagonal(&side, &side, x, y, k);
     join_quotients(&side, &minus, quotient, k);
     join(&sum, carry);
     join(&sum, side);
@@ -163,7 +163,7 @@ ML_INLINE uvec folded_column(const uvec x[LIMBS], const uvec y[LIMBS], const uve
                              enum product_kind kind) {
     tally low = {0}, high = {0};
     join_cross_terms(&low, &high, x, y, k, kind);
-    if (kind == EQUAL_FACTORS) join(&low, low), join(&high, high);
+    if (kind == SQUARE) join(&low, low), join(&high, high);
     join_diagonal(&low, &high, x, diagonal, k);
     join(&high, high);
     join(&low, high);
@@ -172,26 +172,40 @@ ML_INLINE uvec folded_column(const uvec x[LIMBS], const uvec y[LIMBS], const uve
 
 /* Neighbours each fold their own half, and add the halves at the end. Only one of them takes the diagonal. */
 ML_INLINE void folded_product(element *r, const uvec x[LIMBS], const uvec y[LIMBS], enum product_kind kind) {
-    uvec diagonal[LIMBS], upper[LIMBS];
+    uvec diagonal[LIMBS], upper[LIMBS], nineteen = vec_splat(19);
+    if (kind != NEIGHBOURS) LANES_PIN(nineteen);
     ML_EACH (i, LIMBS) diagonal[i] = y[i] & -(uvec)((lanes_index() & 1) | (kind != NEIGHBOURS));
     ML_EACH (k, LIMBS) upper[k] = folded_column(x, y, diagonal, LIMBS + k, kind);
     ML_EACH (k, LIMBS) {
-        tally sum = tally_of(folded_column(x, y, diagonal, k, kind) + upper[k]);
-        join(&sum, tally_of(tally_of(upper[k] << 4).value + (upper[k] << 1)));
-        if (kind == NEIGHBOURS) sum.value += neighbour(sum.value);
-        r->cells[k] = sum.value;
+        const uvec lower = folded_column(x, y, diagonal, k, kind);
+        if (kind == NEIGHBOURS) {
+            /* Shifts take more instructions than a 64-bit multiplication, but on Intel much less time. */
+            const uvec half = tally_of(lower + upper[k]).value + tally_of((upper[k] << 4) + (upper[k] << 1)).value;
+            r->cells[k] = half + neighbour(half);
+        } else {
+            r->cells[k] = lower + upper[k] * nineteen;
+        }
+    }
+}
+
+ML_INLINE void folded_short_product(element *r, const uvec x[LIMBS], uvec y) {
+    ML_EACH (k, LIMBS) {
+        const uvec high = lanes_add_high52((uvec){0}, x[(k + LIMBS - 1) % LIMBS], y);
+        r->cells[k] = lanes_add_low52(high * (k ? 2 : 2 * 19), x[k], y);
     }
 }
 
 ML_INLINE void field_product(element *r, const element *a, const element *b, enum product_kind kind) {
     uvec x[LIMBS], y[LIMBS];
     make_factor(x, a);
-    if (kind == TWO_FACTORS) make_factor(y, b);
-    if (kind == EQUAL_FACTORS)
+    if (kind == PRODUCT) make_factor(y, b);
+    if (kind == SQUARE)
         ML_EACH (i, LIMBS) y[i] = x[i];
     if (kind == NEIGHBOURS)
         ML_EACH (i, LIMBS) y[i] = neighbour(x[i]);
-    if (FIELD_FOLDS)
+    if (FIELD_FOLDS && kind == BY_ONE_LIMB)
+        folded_short_product(r, x, b->cells[0]);
+    else if (FIELD_FOLDS)
         folded_product(r, x, y, kind);
     else
         montgomery_product(r, x, y, kind);

@@ -70,7 +70,7 @@ ML_INLINE void step(element state[], int span) {
         store_factors(FACTORS, i, PER_SLOT(1, 1, 1, 0, 1, 1, 1, 0), factors, span);
     }
     /* [new gap, new yr - new yq, new yq, -] */
-    multiply_slots(RESULT, FACTORS, PER_SLOT(SQUARE, PRODUCT, PRODUCT, IDLE), span);
+    multiply_slots(RESULT, FACTORS, PER_SLOT(SQUARE, PRODUCT, PRODUCT, NO_PRODUCT), span);
 }
 
 /* Q = P and R = 2P over Z = -2y: spare[0..3] become b, gap, yr - yq and yq, and spare[4] becomes a = 0. */

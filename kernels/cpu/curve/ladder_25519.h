@@ -51,7 +51,7 @@ ML_INLINE void step(element state[], ivec swap, int span) {
         store_factors(FACTORS, i, EVERY_SLOT(1), factors, span);
     }
     /* [x2, 121665 E, x3, z3 / x1] */
-    multiply_slots(SECOND, FACTORS, PER_SLOT(PRODUCT, PRODUCT, SQUARE, SQUARE), span);
+    multiply_slots(SECOND, FACTORS, PER_SLOT(PRODUCT, BY_ONE_LIMB, SQUARE, SQUARE), span);
     ML_EACH (i, CELLS) {
         /* [-, E, -, x1 | -, AA + 121665 E, -, z3 / x1] */
         const slots aa = slots_permute(load_products(FIRST, i, span), PER_SLOT(0, 0, 2, 2, 0, 0, 2, 2), span);
@@ -62,7 +62,7 @@ ML_INLINE void step(element state[], ivec swap, int span) {
         store_factors(FACTORS, i, PER_SLOT(0, 0, 0, 1, 0, 1, 0, 1),
                       slots_blend(early, PER_SLOT([4] = 1, 1, 1, 1), late, span), span);
     }
-    multiply_slots(THIRD, FACTORS, PER_SLOT(IDLE, PRODUCT, IDLE, PRODUCT), span);
+    multiply_slots(THIRD, FACTORS, PER_SLOT(NO_PRODUCT, PRODUCT, NO_PRODUCT, PRODUCT), span);
 }
 
 ML_INLINE void ladder(struct ml_multiple *const multiples[], size_t count, struct ladder_scratch *s, int span) {

@@ -26,8 +26,14 @@ typedef struct {
     cell cells[CELLS];
 } element;
 
-/* What a product may assume. With NEIGHBOURS, each pair of lanes holds two factors, and gets their product twice. */
-enum product_kind { TWO_FACTORS, EQUAL_FACTORS, NEIGHBOURS };
+/* What a product may assume. */
+enum product_kind {
+    NO_PRODUCT,
+    PRODUCT,
+    SQUARE,
+    BY_ONE_LIMB, /* the second factor's other limbs are zero */
+    NEIGHBOURS,  /* each pair of lanes holds the two factors, and gets their product twice */
+};
 
 /* p in signed digits, most of them zero. Unrolled code that reads them keeps only the work for the others. */
 #define TERM_LIMB(exponent) ML_MIN((exponent) / RADIX, LIMBS - 1)

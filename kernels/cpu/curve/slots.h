@@ -148,21 +148,27 @@ ML_INLINE slots slots_take_when(slots a, ivec bit, per_slot when, slots b, int s
     return a;
 }
 
-/* One round. `kind` describes its four products; an IDLE one holds no result afterwards. */
-enum { IDLE, PRODUCT, SQUARE };
-ML_INLINE void multiply_slots(element products[], const element factors[], per_slot kind, int span) {
+/* Inlined products stay in registers and share their factors' carries, but long ones overflow the micro-op cache. */
+#ifdef ML_ROLLED
+#define INLINES_PRODUCTS(span) ((span) == 8)
+#else
+#define INLINES_PRODUCTS(span) ((span) == 8 || ((span) == 4 && LIMBS <= 9) || LIMBS <= 5)
+#endif
+
+/* One round. `kinds` describes its four products; one that is left out holds no result afterwards. */
+ML_INLINE void multiply_slots(element products[], const element factors[], per_slot kinds, int span) {
     EACH_PART(part, span) {
-        if (count_in_part(kind, IDLE, part, span) == span) continue;
+        const int idle = count_in_part(kinds, NO_PRODUCT, part, span);
+        if (idle == span) continue;
+        enum product_kind kind = span == 8 ? NEIGHBOURS : span == 1 ? kinds.of[part] : PRODUCT;
+        if (span == 2 && idle + count_in_part(kinds, SQUARE, part, span) == span) kind = SQUARE;
         const element *const a = &factors[part], *const b = &factors[(part + PARTS(span) / 2) % PARTS(span)];
-        /* Inlined products stay in registers, but three long ones would overflow the micro-op cache. */
-        if (span == 8)
-            field_product(&products[part], a, b, NEIGHBOURS);
-        else if (span == 4 && LIMBS <= 9)
-            field_product(&products[part], a, b, TWO_FACTORS);
-        else if (count_in_part(kind, PRODUCT, part, span))
-            field_mul(&products[part], a, b);
-        else
+        if (INLINES_PRODUCTS(span))
+            field_product(&products[part], a, b, kind);
+        else if (kind == SQUARE)
             field_square(&products[part], a);
+        else
+            field_mul(&products[part], a, b);
     }
 }
 
