@@ -19,15 +19,19 @@ void ml_ec_use_generator(const struct ml_ec_batch *batch, struct ml_ec_task *tas
     task->table = batch->generator_table;
 }
 
-void ml_ec_make_affine(struct ml_ec_batch *batch, bool with_y) {
-    const struct ml_field *field = &batch->curve->field;
-    for (size_t i = 0; i < batch->count; i++)
+void ml_ec_make_affine(struct ml_ec_batch *batch, enum ml_ec_wanted wanted) {
+    const struct ml_field *field = &batch->curve->field, *const fields[] = {field, &batch->curve->order};
+    ml_number *const scalars = batch->inverses + batch->count;
+    for (size_t i = 0; i < batch->count; i++) {
         memcpy(batch->inverses[i], batch->tasks[i].multiple.point.z, sizeof(ml_number));
-    ml_field_invert_all(field, batch->inverses, batch->count, batch->spare);
+        if (wanted == ML_EC_X_AND_INVERSE) memcpy(scalars[i], batch->tasks[i].scalar, sizeof(ml_number));
+    }
+    ml_field_invert_all(fields, wanted == ML_EC_X_AND_INVERSE ? 2 : 1, batch->inverses, batch->count, batch->spare);
     for (size_t i = 0; i < batch->count; i++) {
         struct ml_ec_task *task = &batch->tasks[i];
         ml_field_mul(field, task->x, task->multiple.point.x, batch->inverses[i]);
-        if (with_y) ml_field_mul(field, task->y, task->multiple.point.y, batch->inverses[i]);
+        if (wanted == ML_EC_X_AND_Y) ml_field_mul(field, task->y, task->multiple.point.y, batch->inverses[i]);
+        if (wanted == ML_EC_X_AND_INVERSE) memcpy(task->scalar, scalars[i], sizeof(ml_number));
     }
 }
 
@@ -43,11 +47,11 @@ enum ml_status ml_ec_batch_open(struct ml_ec_batch *batch, const struct ml_ec_st
             if (!batch->generator_table) return ML_NO_MEMORY;
         }
     }
-    batch->scratch = ml_alloc(scratch + tasks * (sizeof(struct ml_ec_task) + 2 * sizeof(ml_number)));
+    batch->scratch = ml_alloc(scratch + tasks * (sizeof(struct ml_ec_task) + 4 * sizeof(ml_number)));
     if (!batch->scratch) return ML_NO_MEMORY;
     batch->tasks = (struct ml_ec_task *)((char *)batch->scratch + scratch);
     batch->inverses = (ml_number *)(batch->tasks + tasks);
-    batch->spare = batch->inverses + tasks;
+    batch->spare = batch->inverses + 2 * tasks;
     return ML_OK;
 }
 

@@ -25,7 +25,7 @@ struct ml_ec_batch {
 
     struct ml_ec_task *tasks;
     size_t count;
-    ml_number *inverses, *spare; /* one of each for every task, free for the operation's use */
+    ml_number *inverses, *spare; /* two of each for every task, free for the operation's use */
     void *scratch;
 };
 
@@ -51,7 +51,8 @@ struct ml_ec_task *ml_ec_next_task(struct ml_ec_batch *batch, struct ml_request 
 /* Makes the task's point the generator. */
 void ml_ec_use_generator(const struct ml_ec_batch *batch, struct ml_ec_task *task);
 
-/* Sets each task's x, and y if asked, to those of its result: zero for infinity. It overwrites batch->inverses. */
-void ml_ec_make_affine(struct ml_ec_batch *batch, bool with_y);
+/* Sets each task's x to that of its result, or to zero for infinity. It overwrites batch->inverses. */
+enum ml_ec_wanted { ML_EC_X, ML_EC_X_AND_Y, ML_EC_X_AND_INVERSE /* the scalar becomes R / scalar, modulo n */ };
+void ml_ec_make_affine(struct ml_ec_batch *batch, enum ml_ec_wanted wanted);
 
 #endif

@@ -15,7 +15,7 @@ static enum ml_status prepare(struct ml_ec_batch *batch, struct ml_request *cons
 
 /* The group's order is prime, so the product is never infinity. */
 static void finish(struct ml_ec_batch *batch) {
-    ml_ec_make_affine(batch, false);
+    ml_ec_make_affine(batch, ML_EC_X);
     for (size_t i = 0; i < batch->count; i++) {
         struct ml_ecdh_request *request = (struct ml_ecdh_request *)batch->tasks[i].request;
         if (request->head.status != ML_PENDING) continue;

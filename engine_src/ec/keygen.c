@@ -12,7 +12,7 @@ static enum ml_status prepare(struct ml_ec_batch *batch, struct ml_request *cons
 
 static void finish(struct ml_ec_batch *batch) {
     const struct ml_curve *curve = batch->curve;
-    ml_ec_make_affine(batch, true);
+    ml_ec_make_affine(batch, ML_EC_X_AND_Y);
     for (size_t i = 0; i < batch->count; i++) {
         const struct ml_ec_task *task = &batch->tasks[i];
         struct ml_ec_keygen_request *request = (struct ml_ec_keygen_request *)task->request;

@@ -22,7 +22,7 @@ static bool draw(const struct ml_ec_batch *batch, void *bytes, size_t length) {
 enum ml_status ml_ec_random_keys(struct ml_ec_batch *batch) {
     const struct ml_field *order = &batch->curve->order;
     const size_t each = order->count + 1;
-    ml_word *words = (ml_word *)batch->inverses; /* and on into batch->spare */
+    ml_word *words = (ml_word *)batch->inverses;
     if (batch->count && !draw(batch, words, batch->count * each * sizeof *words)) return ML_NO_RANDOMNESS;
     for (size_t i = 0; i < batch->count; i++) reduce(order, batch->tasks[i].scalar, words + i * each);
     return ML_OK;

@@ -35,7 +35,7 @@ static enum ml_status test_kernel(const struct ml_backend *backend, const void *
         if (x_only) ml_field_sub(field, task->x, task->x, curve->x_offset);
     }
     ml_ec_call_kernel(&batch, question->ladder, tasks, count);
-    ml_ec_make_affine(&batch, true);
+    ml_ec_make_affine(&batch, ML_EC_X_AND_Y);
     for (size_t i = 0; i < count; i++) {
         if (x_only) ml_field_add(field, tasks[i]->x, tasks[i]->x, curve->x_offset);
         if (!ml_words_equal(tasks[i]->x, curve->known_x, field->count)) status = ML_FAULT;

@@ -25,10 +25,7 @@ static enum ml_status prepare(struct ml_ec_batch *batch, struct ml_request *cons
 static void finish(struct ml_ec_batch *batch) {
     const struct ml_curve *curve = batch->curve;
     const struct ml_field *order = &curve->order;
-    ml_ec_make_affine(batch, false);
-    for (size_t i = 0; i < batch->count; i++) memcpy(batch->inverses[i], batch->tasks[i].scalar, sizeof(ml_number));
-    ml_field_invert_all(order, batch->inverses, batch->count, batch->spare);
-
+    ml_ec_make_affine(batch, ML_EC_X_AND_INVERSE);
     for (size_t i = 0; i < batch->count; i++) {
         struct ml_ecdsa_sign_request *request = (struct ml_ecdsa_sign_request *)batch->tasks[i].request;
         if (request->head.status != ML_PENDING) continue;
@@ -40,7 +37,7 @@ static void finish(struct ml_ec_batch *batch) {
         ml_field_raise(order, s, r);
         ml_field_mul(order, s, s, key);
         ml_field_add(order, s, s, e);
-        ml_field_mul(order, s, s, batch->inverses[i]);
+        ml_field_mul(order, s, s, batch->tasks[i].scalar);
         ml_declassify(r, sizeof(ml_number), "the signature is public");
         ml_declassify(s, sizeof s, "the signature is public");
         if (ml_words_zero(r, order->count) | ml_words_zero(s, order->count)) continue;

@@ -23,7 +23,7 @@ static enum ml_status prepare(struct ml_ec_batch *batch, struct ml_request *cons
         ml_ec_use_generator(batch, task);
         batch->count++;
     }
-    ml_field_invert_all(&curve->order, batch->inverses, batch->count / 2, batch->spare);
+    ml_field_invert_all((const struct ml_field *[]){&curve->order}, 1, batch->inverses, batch->count / 2, batch->spare);
     for (size_t i = 0; i < batch->count; i++)
         ml_field_mul(&curve->order, batch->tasks[i].scalar, batch->tasks[i].scalar, batch->inverses[i / 2]);
     return ML_OK;

@@ -32,7 +32,7 @@ static enum ml_status prepare(struct ml_ec_batch *batch, struct ml_request *cons
 }
 
 static void finish(struct ml_ec_batch *batch) {
-    ml_ec_make_affine(batch, false);
+    ml_ec_make_affine(batch, ML_EC_X);
     for (size_t i = 0; i < batch->count; i++) {
         struct ml_x25519_request *request = (struct ml_x25519_request *)batch->tasks[i].request;
         ml_word *x = batch->tasks[i].x;

@@ -61,33 +61,53 @@ ML_INLINE void read_row(int64_t row, int64_t *first, int64_t *second) {
     *first = (row - *second * ((int64_t)1 << SECOND_ENTRY) + half) >> FIRST_ENTRY;
 }
 
-/* The next RADIX steps, which depend only on the low limbs. */
-ML_INLINE struct matrix take_steps(int64_t *behind, uint64_t f, uint64_t g) {
+struct inversion {
+    long_number p, f, g, d, e;
+    int64_t behind;
+    struct matrix steps;
+};
+
+/* Finds the next RADIX steps, which depend only on the low limbs. One step waits for the last, so a second inversion
+ * beside the first costs much less than the first. */
+ML_INLINE void take_steps(struct inversion inversions[], int count) {
     const uint64_t low = ((uint64_t)1 << RUN) - 1;
-    struct matrix all = {1, 0, 0, 1}, m;
-    ML_EACH (run, RUNS) {
-        struct rows s = {(int64_t)((f & low) | (uint64_t)1 << (FIRST_ENTRY + RUN)),
-                         (int64_t)((g & low) | (uint64_t)1 << (SECOND_ENTRY + RUN)), *behind};
-        ML_EACH (i, RUN) division_step(&s);
-        *behind = s.behind;
-        read_row(s.f, &m.u, &m.v);
-        read_row(s.g, &m.q, &m.r);
-        uint64_t next_f = ((uint64_t)m.u * f + (uint64_t)m.v * g) >> RUN;
-        g = ((uint64_t)m.q * f + (uint64_t)m.r * g) >> RUN;
-        f = next_f;
-        all = (struct matrix){m.u * all.u + m.v * all.q, m.u * all.v + m.v * all.r, m.q * all.u + m.r * all.q,
-                              m.q * all.v + m.r * all.r};
+    uint64_t f[ML_MOST_AT_ONCE], g[ML_MOST_AT_ONCE];
+    struct rows rows[ML_MOST_AT_ONCE];
+    struct matrix all[ML_MOST_AT_ONCE], m;
+    ML_EACH (n, count) {
+        f[n] = (uint64_t)inversions[n].f[0], g[n] = (uint64_t)inversions[n].g[0];
+        rows[n].behind = inversions[n].behind;
+        all[n] = (struct matrix){1, 0, 0, 1};
     }
-    return all;
+    ML_EACH (run, RUNS) {
+        ML_EACH (n, count) {
+            rows[n].f = (int64_t)((f[n] & low) | (uint64_t)1 << (FIRST_ENTRY + RUN));
+            rows[n].g = (int64_t)((g[n] & low) | (uint64_t)1 << (SECOND_ENTRY + RUN));
+        }
+        ML_EACH (i, RUN)
+            ML_EACH (n, count) division_step(&rows[n]);
+        ML_EACH (n, count) {
+            read_row(rows[n].f, &m.u, &m.v);
+            read_row(rows[n].g, &m.q, &m.r);
+            const uint64_t next_f = ((uint64_t)m.u * f[n] + (uint64_t)m.v * g[n]) >> RUN;
+            g[n] = ((uint64_t)m.q * f[n] + (uint64_t)m.r * g[n]) >> RUN;
+            f[n] = next_f;
+            const struct matrix a = all[n];
+            all[n] = (struct matrix){m.u * a.u + m.v * a.q, m.u * a.v + m.v * a.r, m.q * a.u + m.r * a.q,
+                                     m.q * a.v + m.r * a.r};
+        }
+    }
+    ML_EACH (n, count) inversions[n].behind = rows[n].behind, inversions[n].steps = all[n];
 }
 
 /* (a, b) = (m (a, b) + (a_times, b_times) p) / 2^RADIX, which must be exact. */
 ML_INLINE void apply(int64_t *a, int64_t *b, const struct matrix *m, const int64_t *p, int64_t a_times, int64_t b_times,
                      int limbs) {
+    const int64_t u = m->u, v = m->v, q = m->q, r = m->r;
     signed_dword new_a = 0, new_b = 0;
     for (int i = 0; i < limbs; i++) {
-        new_a += (signed_dword)m->u * a[i] + (signed_dword)m->v * b[i] + (signed_dword)a_times * p[i];
-        new_b += (signed_dword)m->q * a[i] + (signed_dword)m->r * b[i] + (signed_dword)b_times * p[i];
+        new_a += (signed_dword)u * a[i] + (signed_dword)v * b[i] + (signed_dword)a_times * p[i];
+        new_b += (signed_dword)q * a[i] + (signed_dword)r * b[i] + (signed_dword)b_times * p[i];
         if (i) a[i - 1] = (int64_t)new_a & LIMB_MASK, b[i - 1] = (int64_t)new_b & LIMB_MASK;
         new_a >>= RADIX, new_b >>= RADIX;
     }
@@ -112,29 +132,44 @@ static void lift(int64_t *a, int64_t sign, const int64_t *p, int limbs) {
     }
 }
 
-void ml_field_invert(const struct ml_field *field, ml_word *r, const ml_word *a) {
-    /* The number of steps is the bound that Wuille, Maxwell and O'Connor computed for this variant. */
-    const int limbs = (int)ML_CEIL_DIV(field->bits + 2, RADIX), steps = (int)(45907 * field->bits + 26313) / 19929;
-    long_number p = {0}, f = {0}, g = {0}, d = {0}, e = {1};
+static void begin(struct inversion *s, const struct ml_field *field, const ml_word *a, int limbs) {
+    *s = (struct inversion){.e = {1}, .behind = -1};
     for (int i = 0; i < limbs; i++) {
-        f[i] = p[i] = (int64_t)ml_words_bits(field->words, field->count, (size_t)i * RADIX, RADIX);
-        g[i] = (int64_t)ml_words_bits(a, field->count, (size_t)i * RADIX, RADIX);
+        s->f[i] = s->p[i] = (int64_t)ml_words_bits(field->words, field->count, (size_t)i * RADIX, RADIX);
+        s->g[i] = (int64_t)ml_words_bits(a, field->count, (size_t)i * RADIX, RADIX);
     }
-    int64_t behind = -1;
-    for (int done = 0; done < steps; done += RADIX) {
-        struct matrix m = take_steps(&behind, (uint64_t)f[0], (uint64_t)g[0]);
-        apply(f, g, &m, p, 0, 0, limbs);
-        apply(d, e, &m, p, multiple_to_add(field, m.u, d, m.v, e, limbs), multiple_to_add(field, m.q, d, m.r, e, limbs),
-              limbs);
-    }
-    lift(d, f[limbs - 1] >> 63 | 1, p, limbs);
-    lift(d, 1, p, limbs);
+}
 
+static void end(struct inversion *s, const struct ml_field *field, ml_word *r, int limbs) {
+    /* f is 1 or -1, so its lowest limb shows the sign. If the number was 0, so is d. */
+    lift(s->d, 1 - (s->f[0] & 2), s->p, limbs);
+    lift(s->d, 1, s->p, limbs);
     ml_word words[ML_FIELD_WORDS + 1] = {0};
     for (int i = 0; i < limbs; i++) {
-        ml_dword limb = (ml_dword)(ml_word)d[i] << i * RADIX % 64;
+        ml_dword limb = (ml_dword)(ml_word)s->d[i] << i * RADIX % 64;
         words[i * RADIX / 64] |= (ml_word)limb;
         words[i * RADIX / 64 + 1] |= (ml_word)(limb >> 64);
     }
     memcpy(r, words, field->count * sizeof *r);
+}
+
+void ml_field_invert(const struct ml_field *const fields[], ml_number numbers[], int count) {
+    /* The number of steps is the bound that Wuille, Maxwell and O'Connor computed for this variant. */
+    const int bits = (int)fields[0]->bits, limbs = ML_CEIL_DIV(bits + 2, RADIX);
+    struct inversion inversions[ML_MOST_AT_ONCE];
+    for (int n = 0; n < count; n++) begin(&inversions[n], fields[n], numbers[n], limbs);
+    for (int left = ML_CEIL_DIV((45907 * bits + 26313) / 19929, RADIX); left > 0; left--) {
+        if (count == 1) take_steps(inversions, 1);
+        if (count == 2) take_steps(inversions, 2);
+        /* Each pass uses up one limb of f and g, and the higher ones can no longer matter. */
+        for (struct inversion *s = inversions; s < inversions + count; s++)
+            apply(s->f, s->g, &s->steps, s->p, 0, 0, ML_MIN(limbs, left + 1));
+        for (int n = 0; n < count; n++) {
+            struct inversion *s = &inversions[n];
+            const struct matrix m = s->steps;
+            apply(s->d, s->e, &m, s->p, multiple_to_add(fields[n], m.u, s->d, m.v, s->e, limbs),
+                  multiple_to_add(fields[n], m.q, s->d, m.r, s->e, limbs), limbs);
+        }
+    }
+    for (int n = 0; n < count; n++) end(&inversions[n], fields[n], numbers[n], limbs);
 }

@@ -75,24 +75,40 @@ static ml_word make_nonzero(const struct ml_field *field, ml_word *r, const ml_w
     return zero;
 }
 
-/* Montgomery's trick. spare[i] is the product of the numbers up to i. */
-void ml_field_invert_all(const struct ml_field *field, ml_number numbers[], size_t count, ml_number spare[]) {
-    if (!count) return;
+/* Montgomery's trick. products[i] becomes the product of the numbers up to i. */
+static void gather(const struct ml_field *field, ml_number numbers[], size_t count, ml_number products[]) {
     for (size_t i = 0; i < count; i++) {
-        make_nonzero(field, spare[i], numbers[i]);
-        if (i) ml_field_mul(field, spare[i], spare[i], spare[i - 1]);
+        make_nonzero(field, products[i], numbers[i]);
+        if (i) ml_field_mul(field, products[i], products[i], products[i - 1]);
     }
-    ml_number inverse, number;
-    ml_field_invert(field, inverse, spare[count - 1]);
+}
+
+/* Takes the inverse of the last product apart. */
+static void scatter(const struct ml_field *field, ml_number numbers[], size_t count, ml_number products[],
+                    ml_word *inverse) {
     ml_field_raise(field, inverse, inverse);
     for (size_t i = count; i--;) {
+        ml_number number;
         ml_word zero = make_nonzero(field, number, numbers[i]);
         if (i) {
-            ml_field_mul(field, numbers[i], inverse, spare[i - 1]);
+            ml_field_mul(field, numbers[i], inverse, products[i - 1]);
             ml_field_mul(field, inverse, inverse, number);
         } else {
             memcpy(numbers[i], inverse, field->count * sizeof *inverse);
         }
         ml_field_copy_if(field, numbers[i], (ml_number){0}, zero);
     }
+}
+
+void ml_field_invert_all(const struct ml_field *const fields[], int field_count, ml_number numbers[], size_t count,
+                         ml_number spare[]) {
+    if (!count) return;
+    ml_number inverses[ML_MOST_AT_ONCE];
+    for (int n = 0; n < field_count; n++) {
+        gather(fields[n], numbers + n * count, count, spare + n * count);
+        memcpy(inverses[n], spare[n * count + count - 1], sizeof(ml_number));
+    }
+    ml_field_invert(fields, inverses, field_count);
+    for (int n = 0; n < field_count; n++)
+        scatter(fields[n], numbers + n * count, count, spare + n * count, inverses[n]);
 }

@@ -32,11 +32,14 @@ static inline void ml_field_lower(const struct ml_field *field, ml_word *r, cons
     ml_field_mul(field, r, a, (ml_number){1});
 }
 
-/* r = 1 / a, or 0 for 0. */
-void ml_field_invert(const struct ml_field *field, ml_word *r, const ml_word *a);
+/* Replaces one or two numbers by their inverses, or 0 by 0, each in its own field. The primes have one length. */
+enum { ML_MOST_AT_ONCE = 2 };
+void ml_field_invert(const struct ml_field *const fields[], ml_number numbers[], int count);
 
-/* Replaces each number by R / number, with one inversion in all. A zero stays zero, and affects no other. */
-void ml_field_invert_all(const struct ml_field *field, ml_number numbers[], size_t count, ml_number spare[]);
+/* Replaces each number by R / number, with one inversion for each of one or two such fields. Each field has `count`
+ * numbers in turn, and as much spare room. A zero stays zero, and affects no other. */
+void ml_field_invert_all(const struct ml_field *const fields[], int field_count, ml_number numbers[], size_t count,
+                         ml_number spare[]);
 
 /* r = a where the mask is set. */
 static inline void ml_field_copy_if(const struct ml_field *field, ml_word *r, const ml_word *a, ml_word mask) {

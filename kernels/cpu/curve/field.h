@@ -19,9 +19,7 @@
 #include "kernels/cpu/curve/field_32.h"
 #endif
 
-static ML_NOINLINE void field_mul(element *r, const element *a, const element *b) {
-    field_product(r, a, b, PRODUCT);
-}
+static ML_NOINLINE void field_mul(element *r, const element *a, const element *b) { field_product(r, a, b, PRODUCT); }
 static ML_NOINLINE void field_square(element *r, const element *a) { field_product(r, a, a, SQUARE); }
 
 ML_INLINE void field_add(element *r, const element *a, const element *b) {

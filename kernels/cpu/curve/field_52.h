@@ -126,7 +126,7 @@ ML_INLINE tally montgomery_column(const uvec x[LIMBS], const uvec y[LIMBS], cons
     if (kind == SQUARE) join(&sum, sum);
     if (kind == NEIGHBOURS) join(&sum, (tally){neighbour(sum.value), sum.used});
 
-    if (k >= LIMBS && LIFT && PRIME[k - LIMBS]) join_value(&side, vec_splat(LIFT * PRIME[k - LIMBS]));
+    if (k >= LIMBS && LIFT * PRIME[k - LIMBS] != 0) join_value(&side, vec_splat(LIFT * PRIME[k - LIMBS]));
     if (kind != PRODUCT) join_diagonal(&side, &side, x, y, k);
     join_quotients(&side, &minus, quotient, k);
     join(&sum, carry);

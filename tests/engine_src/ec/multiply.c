@@ -65,7 +65,7 @@ static void check(const struct cases *cases, const struct ml_backend *backend, s
         if (base) bn_to_words(task->y, ML_FIELD_WORDS, coordinate(reference, base, true));
     }
     assert_int_equal(ml_ec_multiply(&batch), ML_OK);
-    ml_ec_make_affine(&batch, true);
+    ml_ec_make_affine(&batch, ML_EC_X_AND_Y);
     for (size_t i = 0; i < count; i++) {
         if (!memcmp(batch.tasks[i].x, cases->of[first + i].x, sizeof(ml_number)) &&
             !memcmp(batch.tasks[i].y, cases->of[first + i].y, sizeof(ml_number)))

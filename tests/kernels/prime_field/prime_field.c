@@ -39,7 +39,7 @@ static void check_round(const struct subject *s) {
     size_t count = 1 + seeded_word() % NUMBERS;
     for (size_t i = 0; i < count; i++) bn_to_words(numbers[i], ML_FIELD_WORDS, values[i] = awkward_number(s));
     memcpy(inverses, numbers, count * sizeof *numbers);
-    ml_field_invert_all(s->field, inverses, count, spare);
+    ml_field_invert_all(&s->field, 1, inverses, count, spare);
     for (size_t i = 0; i < count; i++) {
         size_t j = (i + 1) % count;
         ml_field_add(s->field, r, numbers[i], numbers[j]);
@@ -52,10 +52,14 @@ static void check_round(const struct subject *s) {
         ml_field_raise(s->field, r, r);
         BN_mod_mul(s->expected, values[i], values[j], s->prime, s->context);
         expect(s, r);
-        ml_field_invert(s->field, r, numbers[i]);
+        /* Beside another, in either place. */
+        ml_number pair[2];
+        memcpy(pair[i % 2], numbers[i], sizeof r);
+        memcpy(pair[1 - i % 2], numbers[j], sizeof r);
+        ml_field_invert((const struct ml_field *[]){s->field, s->field}, pair, 2);
         BN_zero(s->expected);
         if (!BN_is_zero(values[i])) assert_non_null(BN_mod_inverse(s->expected, values[i], s->prime, s->context));
-        expect(s, r);
+        expect(s, pair[i % 2]);
         BN_mod_mul(s->expected, s->expected, s->radix, s->prime, s->context);
         expect(s, inverses[i]);
     }
