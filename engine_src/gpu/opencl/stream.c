@@ -24,6 +24,7 @@ struct job {
     struct ml_gpu_program *program;
     const struct ml_gpu_batch *batch;
     struct ml_gpu_problem *problem;
+    bool hung; /* no later wait is worth making */
 };
 
 static double seconds_now(void) {
@@ -33,7 +34,7 @@ static double seconds_now(void) {
 }
 
 /* Releases the event once it is over. The driver's own wait would spin on a core, and would never give up. */
-static bool await(const struct job *job, cl_event *event) {
+static bool await(struct job *job, cl_event *event) {
     const double start = seconds_now();
     for (;;) {
         cl_int state = CL_QUEUED;
@@ -44,7 +45,8 @@ static bool await(const struct job *job, cl_event *event) {
             return ml_opencl_ok(error ? error : state, "running a batch", job->problem);
         }
         double waited = seconds_now() - start;
-        if (waited > job->batch->patience_seconds)
+        job->hung |= waited > job->batch->patience_seconds;
+        if (job->hung)
             return ML_GPU_FAIL(job->problem, "the device did not answer in %u seconds", job->batch->patience_seconds);
         nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * ML_MIN(waited / 32, 0.01)) + 10000}, NULL);
     }
@@ -84,7 +86,7 @@ static cl_int grow_buffer(struct ml_opencl_stream *stream, cl_context context, e
 }
 
 /* Sizes the next launch for as many of `count` operations as there is memory for. */
-static bool make_room(const struct job *job, struct ml_opencl_stream *stream, size_t count) {
+static bool make_room(struct job *job, struct ml_opencl_stream *stream, size_t count) {
     const struct ml_gpu_program *program = job->program;
     struct ml_gpu_device *device = program->device;
     size_t each[BUFFERS] = {[INPUT] = program->group_operations * job->batch->input_words * sizeof(cl_uint),
@@ -109,7 +111,7 @@ static bool make_room(const struct job *job, struct ml_opencl_stream *stream, si
     }
 }
 
-static cl_int queue_kernel(const struct job *job, struct ml_opencl_stream *stream) {
+static cl_int queue_kernel(struct job *job, struct ml_opencl_stream *stream) {
     struct ml_gpu_program *program = job->program;
     const cl_mem buffers[] = {program->tables, stream->buffers[INPUT], stream->buffers[OUTPUT],
                               stream->buffers[WORKSPACE]};
@@ -129,7 +131,7 @@ static cl_int queue_kernel(const struct job *job, struct ml_opencl_stream *strea
 }
 
 /* Starts on the operations from `first`. The spare places in the last group compute on zeros. */
-static bool launch(const struct job *job, struct ml_opencl_stream *stream, size_t first) {
+static bool launch(struct job *job, struct ml_opencl_stream *stream, size_t first) {
     const struct ml_gpu_batch *batch = job->batch;
     if (!make_room(job, stream, batch->count - first)) return false;
     stream->first = first;
@@ -149,7 +151,7 @@ static bool launch(const struct job *job, struct ml_opencl_stream *stream, size_
 }
 
 /* Delivers the launch in flight, if there is one. */
-static bool land(const struct job *job, struct ml_opencl_stream *stream) {
+static bool land(struct job *job, struct ml_opencl_stream *stream) {
     if (!stream || !stream->read) return true;
     const struct ml_gpu_batch *batch = job->batch;
     if (!await(job, &stream->read)) return false;
@@ -160,7 +162,7 @@ static bool land(const struct job *job, struct ml_opencl_stream *stream) {
     return await(job, &stream->wiped);
 }
 
-static struct ml_opencl_stream *borrow(const struct job *job) {
+static struct ml_opencl_stream *borrow(struct job *job) {
     struct ml_gpu_device *device = job->program->device;
     pthread_mutex_lock(&device->lock);
     struct ml_opencl_stream *stream = device->idle;
@@ -206,7 +208,7 @@ static void discard(struct job job, struct ml_opencl_stream *stream) {
 }
 
 bool ml_opencl_run(struct ml_gpu_program *program, const struct ml_gpu_batch *batch, struct ml_gpu_problem *problem) {
-    const struct job job = {program, batch, problem};
+    struct job job = {program, batch, problem, false};
     struct ml_opencl_stream *streams[2] = {NULL, NULL};
     bool ok = true;
     for (size_t first = 0, turn = 0; ok && first < batch->count; turn ^= 1) {
