@@ -123,7 +123,8 @@ static void no_wrong_result_leaves(void **state) {
     try_faults(FLIPS);
     for (enum target where = 0; where < TARGETS; where++) {
         assert_int_equal(tallies[where].wrong, 0);
-        assert_true(tallies[where].refused > FLIPS / TARGETS / 2);
+        /* The 32-bit form ignores half the bits of a table. */
+        assert_true(tallies[where].refused > FLIPS / TARGETS / (where == TABLE ? 4 : 2));
     }
 }
 
