@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "bench/support/median.h"
 #include "bench/support/race.h"
 
 struct side {
@@ -76,19 +77,23 @@ static void sign(void *argument) {
     EVP_PKEY_CTX_free(ctx);
 }
 
-/* Frees the key, which has no history. */
-static void verify_once(const struct side *side, EVP_PKEY *key) {
-    EVP_PKEY_CTX *ctx = EVP_PKEY_CTX_new_from_pkey(side->libctx, key, NULL);
-    require(EVP_PKEY_verify_init(ctx) > 0 &&
-                EVP_PKEY_verify(ctx, side->signature, side->signature_bytes, side->digest, sizeof side->digest) == 1,
-            "the signature verifies");
-    EVP_PKEY_CTX_free(ctx);
+/* Takes over the key. */
+static EVP_PKEY_CTX *start_verifier(const struct side *side, EVP_PKEY *key) {
+    EVP_PKEY_CTX *verifier = EVP_PKEY_CTX_new_from_pkey(side->libctx, key, NULL);
+    require(EVP_PKEY_verify_init(verifier) > 0, "the key is taken");
     EVP_PKEY_free(key);
+    return verifier;
 }
 
-static void copy_and_verify(void *argument) {
-    const struct side *side = argument;
-    verify_once(side, EVP_PKEY_dup(side->key));
+static void verify_with(const struct side *side, EVP_PKEY_CTX *verifier) {
+    require(EVP_PKEY_verify(verifier, side->signature, side->signature_bytes, side->digest, sizeof side->digest) == 1,
+            "the signature verifies");
+}
+
+static void verify_once(const struct side *side, EVP_PKEY *key) {
+    EVP_PKEY_CTX *verifier = start_verifier(side, key);
+    verify_with(side, verifier);
+    EVP_PKEY_CTX_free(verifier);
 }
 
 static void import_and_verify(void *argument) {
@@ -120,6 +125,36 @@ static void set_up(struct side *side, OSSL_LIB_CTX *libctx, const char *curve) {
     side->der_bytes = i2d_PUBKEY(side->key, &(unsigned char *){side->der});
 }
 
+static void report(const char *curve, const char *task, const struct contender both[2]) {
+    printf("%-7s %-26s %9.1f %12.1f %7.2fx %7.2fx\n", curve, task, both[0].median, both[1].median,
+           both[0].median / both[1].median, both[0].best / both[1].best);
+}
+
+/* Only the call that `openssl speed` times, but with new keys, which have no table. race() cannot leave out their
+ * making, so the turns are taken here. */
+static void compare_first_uses(struct side sides[2]) {
+    enum { TURNS = 201 };
+    double times[2][TURNS];
+    for (size_t turn = 0; turn < TURNS; turn++) {
+        for (size_t i = 0; i < 2; i++) {
+            struct side side = sides[i];
+            side.key = EVP_PKEY_Q_keygen(side.libctx, NULL, side.type, side.curve);
+            sign(&side);
+            EVP_PKEY_CTX *verifier = start_verifier(&side, side.key);
+            double start = now_microseconds();
+            verify_with(&side, verifier);
+            times[i][turn] = now_microseconds() - start;
+            EVP_PKEY_CTX_free(verifier);
+        }
+    }
+    struct contender both[2];
+    for (size_t i = 0; i < 2; i++) {
+        both[i].median = median_of(times[i], TURNS);
+        both[i].best = times[i][0];
+    }
+    report(sides->curve, "verify, a key's first use", both);
+}
+
 static void compare(OSSL_LIB_CTX *stock, OSSL_LIB_CTX *montlane, const char *curve) {
     static const struct {
         const char *name;
@@ -129,7 +164,6 @@ static void compare(OSSL_LIB_CTX *stock, OSSL_LIB_CTX *montlane, const char *cur
                  {"derive", derive, false},
                  {"answer a key share", answer_key_share, false},
                  {"sign, with a new context", sign, true},
-                 {"copy a key, verify once", copy_and_verify, true},
                  {"import a key, verify once", import_and_verify, true},
                  {"parse a key, verify once", parse_and_verify, true}};
     struct side sides[2];
@@ -141,9 +175,9 @@ static void compare(OSSL_LIB_CTX *stock, OSSL_LIB_CTX *montlane, const char *cur
         struct contender both[] = {{.name = "stock", .call = tasks[i].call, .argument = &sides[0]},
                                    {.name = "montlane", .call = tasks[i].call, .argument = &sides[1]}};
         race(both, 2, 0.3);
-        printf("%-7s %-26s %9.1f %12.1f %7.2fx %7.2fx\n", curve, tasks[i].name, both[0].median, both[1].median,
-               both[0].median / both[1].median, both[0].best / both[1].best);
+        report(curve, tasks[i].name, both);
     }
+    if (curve[0] == 'P') compare_first_uses(sides);
     for (size_t i = 0; i < 2; i++) {
         EVP_PKEY_CTX_free(sides[i].exchange);
         EVP_PKEY_free(sides[i].key);

@@ -12,6 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "bench/support/median.h"
 #include "bench/support/race.h"
 
 enum { MOST_AT_ONCE = 256, PATIENCE_MS = 60000 };
@@ -138,10 +139,6 @@ static void hang_up(struct connection *connection) {
     connection->ssl = NULL;
 }
 
-static int compare_doubles(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 int main(int argc, char *argv[]) {
     static struct connection connections[MOST_AT_ONCE];
     static struct pollfd waits[MOST_AT_ONCE];
@@ -173,7 +170,6 @@ int main(int argc, char *argv[]) {
         require(poll(waits, (nfds_t)options.at_once, slot_freed ? 0 : PATIENCE_MS) > 0 || slot_freed,
                 "the server answers in time");
     }
-    qsort(latencies, (size_t)options.count, sizeof *latencies, compare_doubles);
-    printf("%.1f\n", latencies[options.count / 2]);
+    printf("%.1f\n", median_of(latencies, (size_t)options.count));
     return 0;
 }
