@@ -1,5 +1,6 @@
 /* The default route against every forced one, over a grid of operations, lengths and batch sizes. Each cell is the
  * default's time over the best forced one's, and the exit status is 1 if any is over 1.10.
+ * With -t it times only lone operations, since the library spreads a batch over threads before it asks for a route.
  * Usage: bench_dispatch [-b BACKEND] [-t THREADS] [-f TUNING_FILE] [-s SECONDS_A_CELL] [OPERATION...] */
 #include <stdlib.h>
 #include <unistd.h>
@@ -84,7 +85,8 @@ static void time_line(struct tally *tally, const struct ml_policy *policy, enum 
     struct trial *trial = trial_new(op, bits, LARGEST);
     printf("%-14s %5u", ml_rule_name(op), bits);
     const bool slow = ml_has_secret_exponent(op) && bits > 4096;
-    for (size_t i = 0; i < ML_COUNT(counts) && (!slow || counts[i] <= (bits > LONGEST_BATCHED ? 1 : 5)); i++) {
+    const size_t largest = policy->threads > 1 || (slow && bits > LONGEST_BATCHED) ? 1 : slow ? 5 : LARGEST;
+    for (size_t i = 0; i < ML_COUNT(counts) && counts[i] <= largest; i++) {
         const char *best = NULL;
         double ratio = time_cell(trial, policy, op, bits, counts[i], seconds, &best);
         for (int retry = 1; retry <= RETRIES && ratio > TOLERANCE; retry++)
@@ -96,6 +98,7 @@ static void time_line(struct tally *tally, const struct ml_policy *policy, enum 
         tally->worst = ML_MAX(tally->worst, ratio);
     }
     printf("\n");
+    fflush(stdout);
     trial_free(trial);
 }
 
@@ -119,7 +122,7 @@ int main(int argc, char *argv[]) {
     policy.tuning = tuning;
 
     printf("%-14s  bits", ml_backend_name(policy.backend->id));
-    for (size_t i = 0; i < ML_COUNT(counts); i++) printf(" %5zu", counts[i]);
+    for (size_t i = 0; i < (policy.threads > 1 ? 1 : ML_COUNT(counts)); i++) printf(" %5zu", counts[i]);
     printf("\n");
     struct tally tally = {0};
     for (enum ml_op op = 0; op < ML_OPS; op++) {

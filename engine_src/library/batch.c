@@ -99,7 +99,7 @@ static size_t run_chunk(const struct batch *batch, struct ml_worker *worker, siz
 static size_t chunk_length(const struct batch *batch, size_t first) {
     const size_t left = batch->count - first, share = ML_CEIL_DIV(batch->count, batch->workers);
     struct ml_demand demand;
-    if (share > LONGEST_CHUNK && batch->kind->admit(request_at(batch, first), &demand) == MONTLANE_OK) {
+    if (batch->kind->admit(request_at(batch, first), &demand) == MONTLANE_OK) {
         const struct ml_route route =
             ml_dispatch(&batch->engine.policy, demand.op, demand.bits, ML_MIN(left, share), 0);
         if (route.mode == ML_MODE_GPU) return route.take;
