@@ -11,6 +11,9 @@ read -ra flags <<<"$(PKG_CONFIG_PATH=$libdir/pkgconfig:$openssl_libdir/pkgconfig
 "$CC" -std=c99 -Wall -Wextra -Werror "$(find "$root" -name sign_batch.c)" "${flags[@]}" -o "$root/example"
 LD_LIBRARY_PATH=$libdir:$openssl_libdir "$root/example" | grep '^100 of 100 signatures verify'
 
+echo 'int main() { return !*montlane_version(); }' |
+    c++ -Wall -Wextra -Werror -include montlane.h -x c++ - "${flags[@]}" -o "$root/c++"
+
 # The program asks for the versioned name, which leads to the companions' folder.
 [[ $(objdump -p "$root/example") =~ NEEDED\ +libmontlane\.so\.0 ]]
 [[ $(dirname "$(realpath "$libdir/libmontlane.so.0")") == "$(realpath "$libdir/montlane")" ]]
