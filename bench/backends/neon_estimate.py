@@ -60,6 +60,7 @@ def cycles(executed: list[bytes], core: str, llvm: str) -> float:
         "-all-views=false",
         "-summary-view",
     ]
+    options += ["-skip-unsupported-instructions=lack-sched"]  # a few atomics, on N1; it warns of each
     report = output_of(f"llvm-mca{llvm}", *options, stdin=re.sub(r"\tret\n", "\tbr\tx30\n", text))
     return int(re.findall(r"Total Cycles:\s*(\d+)", report)[0]) * len(executed) / len(sample)
 
@@ -69,7 +70,7 @@ def main() -> None:
     parser.add_argument("build", type=Path, help="an AArch64 build, with montlane.so and bench_one_operation")
     parser.add_argument("root", type=Path, help="its ARM64_ROOT")
     parser.add_argument("cases", nargs="*", default=CASES, metavar="KEY:ACTION")
-    parser.add_argument("--llvm", default="-19", help="the suffix of llvm-mc and llvm-mca, of version 17 or later")
+    parser.add_argument("--llvm", default="-19", help="the suffix of llvm-mc and llvm-mca, of version 19 or later")
     parser.add_argument("--alone", action="store_true", help="leave OpenSSL out")
     given = parser.parse_args()
     print("estimated thousands of cycles")
