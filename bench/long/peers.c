@@ -51,7 +51,7 @@ static void compare(const struct ml_backend *backend, unsigned bits, unsigned ex
     require(e.gmp_scratch && BN_MONT_CTX_set(e.mont, e.modulus, e.ctx), "memory");
     struct contender all[] = {
         {.call = montlane, .argument = &e}, {.call = gmp, .argument = &e}, {.call = openssl, .argument = &e}};
-    race(all, ML_COUNT(all), 0.5);
+    race_on_one_thread(all, ML_COUNT(all), 0.5);
     require(!memcmp(s->result, e.gmp_result, bits / 8), "the same power as GMP");
     printf("%6u %9u %11.2f %9.2f %9.2f %8.2f %9.2f\n", bits, exponent_bits, all[0].best / 1e3, all[1].best / 1e3,
            all[2].best / 1e3, all[1].best / all[0].best, all[2].best / all[0].best);
