@@ -3,12 +3,11 @@
 #include <err.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "provider/cli/cli.h"
+#include "provider/cli/clock.h"
 #include "provider/cli/counters.h"
-#include "provider/cli/crossovers.h"
 #include "provider/cli/process.h"
 #include "provider/cli/recipe.h"
 #include "provider/cli/workload.h"
@@ -55,32 +54,24 @@ struct bench {
     double seconds; /* for each line */
 };
 
-struct usage {
-    double cpu_seconds;
-    long sleeps;
-};
-
-static struct usage thread_usage(void) {
-    struct timespec time;
+static long times_slept(void) {
     struct rusage usage;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
     getrusage(RUSAGE_THREAD, &usage);
-    return (struct usage){(double)time.tv_sec + (double)time.tv_nsec * 1e-9, usage.ru_nvcsw};
+    return usage.ru_nvcsw;
 }
 
 /* Operations a second, over one turn. A busy machine's time slices can fall in step with the turns, so the time that
  * other programs took is left out, unless this thread also slept, as it may while it waits for helpers. */
 static double take_turn(struct workload *work, double seconds) {
-    struct usage before = thread_usage();
-    double start = seconds_now(), elapsed;
+    const clockid_t own_clock = one_thread_clock();
+    const long sleeps = times_slept();
+    double own_start = seconds_on(own_clock), start = seconds_now(), elapsed;
     unsigned calls = 0;
     do {
         workload_run(work);
         calls++;
     } while ((elapsed = seconds_now() - start) < seconds);
-    struct usage after = thread_usage();
-    double cpu_seconds = after.cpu_seconds - before.cpu_seconds;
-    return calls / (after.sleeps == before.sleeps && cpu_seconds > 0 ? cpu_seconds : elapsed);
+    return calls / (times_slept() == sleeps ? seconds_on(own_clock) - own_start : elapsed);
 }
 
 static int ascending(const void *a, const void *b) {
