@@ -13,7 +13,7 @@ static const int operations[] = {OSSL_OP_KEYMGMT, OSSL_OP_ENCODER, OSSL_OP_SIGNA
                                  OSSL_OP_KEM,     OSSL_OP_KEYEXCH, OSSL_OP_DECODER};
 
 /* The stock tables are constants of libcrypto, so one copy serves every provider, and lasts as long as the process.
- * OpenSSL 3.6 fills about half of this. */
+ * OpenSSL 3.6 fills under half of this. */
 static struct {
     OSSL_ALGORITHM algorithms[256];
     OSSL_DISPATCH entries[1536];

@@ -9,10 +9,14 @@ algorithm=${1:-rsa2048}
 counts=("${@:2}")
 ((${#counts[@]})) || counts=(1 2 3 4 5 6 7 8 12 16 32 64)
 
-# Prints "ROW COLUMN MICROSECONDS" for the first two results, which are signing and verifying, or the key exchange.
+# Prints "ROW COLUMN COUNT SECONDS" for the first two results, which are signing and verifying, or the key exchange.
+# OpenSSL 3.2 and later would go on to eight more for RSA.
 measure() {
-    OPENSSL_CONF=$2 "$openssl" speed -mr -elapsed -seconds 1 "${@:3}" "$algorithm" 2>&1 |
-        awk -F: -v row="$1" '/^\+R[0-9]/ { print row, ++column, 1e6 * $NF / $2; if (column == 2) exit }' || true
+    local column=0 tag count rest
+    while ((column < 2)) && IFS=: read -r tag count rest; do
+        if [[ $tag == +R[0-9]* ]]; then echo "$1 $((++column)) $count ${rest##*:}"; fi
+    done < <(OPENSSL_CONF=$2 exec "$openssl" speed -mr -elapsed -seconds 1 "${@:3}" "$algorithm" 2>&1)
+    kill $! 2>/dev/null || true
 }
 
 echo "$("$openssl" version | cut -d' ' -f1-2), $algorithm"
@@ -21,6 +25,7 @@ for ((round = 0; round < ${ROUNDS:-2}; round++)); do
     measure synchronous "$config"
     for jobs in "${counts[@]}"; do measure "$jobs" "$config" -async_jobs "$jobs"; done
 done | awk '
+    { $3 = 1e6 * $4 / $3 }
     !seen[$1]++ { rows[++count] = $1 }
     !(($1, $2) in best) || $3 < best[$1, $2] { best[$1, $2] = $3 }
     END {

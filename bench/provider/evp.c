@@ -1,5 +1,5 @@
 /* RSA and Diffie-Hellman through EVP, with and without the provider, on keys in use and on keys used once.
- * Each figure is the best of its turns, since a long call is often preempted.
+ * Each figure is the best of its turns.
  * Usage: bench_provider_evp [TEXT], for only the lines that contain TEXT. */
 #include <openssl/dh.h>
 #include <openssl/err.h>
@@ -21,7 +21,7 @@ static bool is_wanted(char label[64], const char *key_name, const char *operatio
 
 static void report(const char *label, void (*call)(void *), void *stock, void *montlane) {
     struct contender sides[] = {{.call = call, .argument = stock}, {.call = call, .argument = montlane}};
-    race(sides, SIDES, 0.4);
+    race_on_one_thread(sides, SIDES, 0.4);
     printf("%-44s %9.1f %9.1f %6.2fx\n", label, sides[STOCK].best, sides[MONTLANE].best,
            sides[STOCK].best / sides[MONTLANE].best);
 }

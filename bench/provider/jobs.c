@@ -67,7 +67,7 @@ static void time_jobs(const char *label, enum action action, EVP_PKEY *key, OSSL
                                                       {.call = repeat, .argument = &jobs->work}};
     for (size_t i = 0; i < ML_COUNT(job_counts); i++)
         all[2 + i] = (struct contender){.call = run_jobs, .argument = (void *)&job_counts[i]};
-    race(all, ML_COUNT(all), 1);
+    race_on_one_thread(all, ML_COUNT(all), 1);
     printf("%-16s", label);
     for (size_t i = 0; i < ML_COUNT(all); i++)
         printf(" %6.1f", all[i].best / operations_a_job / (double)(i < 2 ? 1 : job_counts[i - 2]));

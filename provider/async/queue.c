@@ -12,6 +12,8 @@ struct ml_queue {
     pthread_mutex_t lock;
     struct ml_ticket *tickets;
     atomic_size_t users; /* the thread, and each ticket */
+    /* The thread's own: how often in a row the queue was served with one ticket, and the requests passed over since. */
+    unsigned lone_turns, passed_over;
 };
 
 static pthread_key_t queue_key;
@@ -37,6 +39,14 @@ static struct ml_queue *own_queue(void) {
     if (pthread_setspecific(queue_key, queue) == 0) return queue;
     free(queue);
     return NULL;
+}
+
+/* A quiet thread still pauses now and then, to notice when company comes. */
+bool ml_queue_expects_company(void) {
+    enum { LONE_TURNS_TO_BE_QUIET = 16, ONE_PAUSE_IN = 8 };
+    struct ml_queue *queue = own_queue();
+    return queue &&
+           (queue->users > 1 || queue->lone_turns < LONE_TURNS_TO_BE_QUIET || ++queue->passed_over % ONE_PAUSE_IN == 0);
 }
 
 bool ml_queue_join(struct ml_ticket *ticket) {
@@ -82,6 +92,7 @@ void ml_queue_serve(struct ml_ticket *ticket) {
     struct ml_queue *queue = ticket->use.queue;
     pthread_mutex_lock(&queue->lock);
     if (ticket->use.place == ML_TICKET_QUEUED) {
+        queue->lone_turns = queue->tickets->use.next ? 0 : queue->lone_turns + 1;
         /* The random generator may be another provider's, and must not pause under our lock. */
         ASYNC_block_pause();
         while (queue->tickets) {

@@ -4,6 +4,9 @@
 
 #include "provider/async/ticket.h"
 
+/* False for most requests of a thread whose jobs have lately come one at a time. */
+bool ml_queue_expects_company(void);
+
 /* Puts a ticket on this thread's queue. False if memory ran out. */
 bool ml_queue_join(struct ml_ticket *ticket);
 

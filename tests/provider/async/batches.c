@@ -280,6 +280,25 @@ static void a_named_group_is_set_up_without_a_pause(void **state) {
     jobs_free(job, 1);
 }
 
+static void a_quiet_thread_seldom_pauses_until_company_comes(void **state) {
+    (void)state;
+    enum { SETTLING = 16, LONE = 32, CROWD = 24 };
+    struct job *jobs = jobs_new(SETTLING + LONE + CROWD + 1, pair->montlane, key), *crowd = jobs + SETTLING + LONE;
+    int pauses = 0;
+    for (size_t i = 0; i < SETTLING + LONE; i++) {
+        jobs_run(&jobs[i], 1);
+        if (i >= SETTLING) pauses += jobs[i].pauses;
+    }
+    assert_int_equal(pauses, LONE / 8);
+    counts_reset(pair->counts);
+    jobs_run(crowd, CROWD);
+    assert_in_range(COUNTED(pair->counts, .mode = "batch"), CROWD - 8, CROWD);
+    jobs_run(crowd + CROWD, 1);
+    assert_int_equal(crowd[CROWD].pauses, 1);
+    for (size_t i = 0; i <= SETTLING + LONE + CROWD; i++) assert_job_signed(&jobs[i]);
+    jobs_free(jobs, SETTLING + LONE + CROWD + 1);
+}
+
 static int count_call(void *calls) { return ++*(int *)calls; }
 
 static void a_host_with_a_callback_is_called(void **state) {
@@ -308,6 +327,7 @@ int main(void) {
         cmocka_unit_test(a_job_with_no_descriptor_is_served_at_once),
         cmocka_unit_test(a_certificate_is_signed_without_a_pause),
         cmocka_unit_test(a_named_group_is_set_up_without_a_pause),
+        cmocka_unit_test(a_quiet_thread_seldom_pauses_until_company_comes),
         cmocka_unit_test(a_host_with_a_callback_is_called),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
