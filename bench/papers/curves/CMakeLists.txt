@@ -1,0 +1,23 @@
+# The schedule is compiled as kernels/cpu/curve/ is, for the paper's three curves, on the backends with 4 lanes or more.
+montlane_bench(three_multipliers compare.c ${PROJECT_SOURCE_DIR}/tests/support/numbers.c)
+foreach(backend avx2 ifma)
+  if(NOT TARGET kernels_${backend})
+    continue()
+  endif()
+  foreach(bits 192 224 256)
+    set(name schedule_${backend}_${bits})
+    add_library(${name} OBJECT schedule.c)
+    target_compile_definitions(${name} PRIVATE $<TARGET_PROPERTY:kernels_${backend},COMPILE_DEFINITIONS>
+                               CURVE_SOURCE="kernels/cpu/curve/p${bits}.c" SCHEDULE=${name})
+    target_compile_options(${name} PRIVATE $<TARGET_PROPERTY:kernels_${backend},COMPILE_OPTIONS> -Wno-unused-function)
+    target_sources(bench_three_multipliers PRIVATE $<TARGET_OBJECTS:${name}>)
+    string(TOUPPER ${backend} id)
+    string(APPEND schedules "SCHEDULE(${name},ML_BACKEND_${id},${bits})")
+  endforeach()
+endforeach()
+target_compile_definitions(bench_three_multipliers PRIVATE "EACH_SCHEDULE=${schedules}")
+
+if(MONTLANE_TESTS)
+  add_test(NAME three_multipliers_paper COMMAND bench_three_multipliers 0)
+  set_tests_properties(three_multipliers_paper PROPERTIES SKIP_RETURN_CODE 77)
+endif()
