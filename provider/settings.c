@@ -98,18 +98,25 @@ static void describe_bad_value(char problem[ML_MESSAGE_BYTES], const struct sett
         if (ml_backend_supported(id)) append_word(problem, ml_backend_name(id));
 }
 
+/* The user's text goes into a log, where a control character could forge a line. */
+static bool refuse(char *problem) {
+    for (; *problem; problem++)
+        if ((unsigned char)*problem < ' ' || *problem == '\x7f') *problem = '?';
+    return false;
+}
+
 bool ml_settings_set(struct ml_settings *settings, const char *key, const char *value, char problem[ML_MESSAGE_BYTES]) {
     for (size_t i = 0; i < ML_COUNT(table); i++) {
         if (strcmp(key, table[i].name) != 0) continue;
         struct ml_settings changed = *settings;
         if (!table[i].set(&changed, value)) {
             describe_bad_value(problem, &table[i], value);
-            return false;
+            return refuse(problem);
         }
         *settings = changed;
         return true;
     }
     (void)snprintf(problem, ML_MESSAGE_BYTES, "unknown key \"%.100s\": the keys are", key);
     for (size_t i = 0; i < ML_COUNT(table); i++) append_word(problem, table[i].name);
-    return false;
+    return refuse(problem);
 }
