@@ -1,6 +1,6 @@
 # Installation, and the .deb and RPM of `cpack`. Neither has scripts or touches /etc, so they switch nothing on.
 
-# Every module and shared library goes in one private folder, since each looks for its companions beside itself.
+# The modules, the library and the command share one private folder, since each looks for the others beside itself.
 set(private_folder ${CMAKE_INSTALL_LIBDIR}/montlane)
 
 function(install_libraries_under folder)
@@ -19,7 +19,10 @@ endfunction()
 
 install_libraries_under(provider)
 install_libraries_under(engine_src)
-install(TARGETS montlane_cli)
+install(TARGETS montlane_cli DESTINATION ${private_folder})
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR} OUTPUT_VARIABLE libdir)
+file(CREATE_LINK ${libdir}/montlane/montlane ${PROJECT_BINARY_DIR}/montlane.link SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/montlane.link TYPE BIN RENAME montlane)
 install(FILES config/systemd.conf config/nginx.conf config/haproxy.cfg DESTINATION ${CMAKE_INSTALL_DATADIR}/montlane)
 install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})

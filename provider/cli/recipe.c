@@ -24,13 +24,9 @@ const char *program_folder(void) {
     return keep(path);
 }
 
-/* Beside this program in a build folder, or in the library folder of an installation. */
+/* Beside this program, in a build folder and in an installation alike. */
 static const char *module_path(void) {
-    const char *beside = format("%s/montlane.so", program_folder());
-    if (access(beside, F_OK) == 0) return beside;
-    const char *installed = format("%s/" MODULE_FOLDER_FROM_BIN, program_folder());
-    char *folder = realpath(installed, NULL);
-    const char *path = format("%s/montlane.so", folder ? (char *)keep(folder) : installed);
+    const char *path = format("%s/montlane.so", program_folder());
     if (access(path, F_OK) != 0) err(EXIT_FAILURE, "%s", path);
     return path;
 }
