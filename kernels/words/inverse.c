@@ -105,7 +105,7 @@ ML_INLINE void apply(int64_t *a, int64_t *b, const struct matrix *m, const int64
                      int limbs) {
     const int64_t u = m->u, v = m->v, q = m->q, r = m->r;
     signed_dword new_a = 0, new_b = 0;
-    for (int i = 0; i < limbs; i++) {
+    ML_EACH (i, limbs) {
         new_a += (signed_dword)u * a[i] + (signed_dword)v * b[i] + (signed_dword)a_times * p[i];
         new_b += (signed_dword)q * a[i] + (signed_dword)r * b[i] + (signed_dword)b_times * p[i];
         if (i) a[i - 1] = (int64_t)new_a & LIMB_MASK, b[i - 1] = (int64_t)new_b & LIMB_MASK;
@@ -123,29 +123,30 @@ ML_INLINE int64_t multiple_to_add(const struct ml_field *field, int64_t x, const
 }
 
 /* a = sign * a, plus p if a was negative. */
-static void lift(int64_t *a, int64_t sign, const int64_t *p, int limbs) {
+ML_INLINE void lift(int64_t *a, int64_t sign, const int64_t *p, int limbs) {
     int64_t negative = (int64_t)ml_mask((ml_word)a[limbs - 1] >> 63), carry = 0;
-    for (int i = 0; i < limbs; i++) {
+    ML_EACH (i, limbs) {
         carry += sign * (a[i] + (p[i] & negative));
         a[i] = i < limbs - 1 ? carry & LIMB_MASK : carry;
         carry >>= RADIX;
     }
 }
 
-static void begin(struct inversion *s, const struct ml_field *field, const ml_word *a, int limbs) {
-    *s = (struct inversion){.e = {1}, .behind = -1};
-    for (int i = 0; i < limbs; i++) {
+ML_INLINE void begin(struct inversion *s, const struct ml_field *field, const ml_word *a, int limbs) {
+    s->behind = -1;
+    ML_EACH (i, limbs) {
         s->f[i] = s->p[i] = (int64_t)ml_words_bits(field->words, field->count, (size_t)i * RADIX, RADIX);
         s->g[i] = (int64_t)ml_words_bits(a, field->count, (size_t)i * RADIX, RADIX);
+        s->d[i] = 0, s->e[i] = i == 0;
     }
 }
 
-static void end(struct inversion *s, const struct ml_field *field, ml_word *r, int limbs) {
+ML_INLINE void end(struct inversion *s, const struct ml_field *field, ml_word *r, int limbs) {
     /* f is 1 or -1, so its lowest limb shows the sign. If the number was 0, so is d. */
     lift(s->d, 1 - (s->f[0] & 2), s->p, limbs);
     lift(s->d, 1, s->p, limbs);
     ml_word words[ML_FIELD_WORDS + 1] = {0};
-    for (int i = 0; i < limbs; i++) {
+    ML_EACH (i, limbs) {
         ml_dword limb = (ml_dword)(ml_word)s->d[i] << i * RADIX % 64;
         words[i * RADIX / 64] |= (ml_word)limb;
         words[i * RADIX / 64 + 1] |= (ml_word)(limb >> 64);
@@ -153,17 +154,20 @@ static void end(struct inversion *s, const struct ml_field *field, ml_word *r, i
     memcpy(r, words, field->count * sizeof *r);
 }
 
-void ml_field_invert(const struct ml_field *const fields[], ml_number numbers[], int count) {
+static ML_NOINLINE void find_steps(struct inversion inversions[], int count) {
+    if (count == 1) take_steps(inversions, 1);
+    if (count == 2) take_steps(inversions, 2);
+}
+
+ML_INLINE void invert(const struct ml_field *const fields[], ml_number numbers[], int count, int limbs) {
     /* The number of steps is the bound that Wuille, Maxwell and O'Connor computed for this variant. */
-    const int bits = (int)fields[0]->bits, limbs = ML_CEIL_DIV(bits + 2, RADIX);
+    const int bits = (int)fields[0]->bits;
     struct inversion inversions[ML_MOST_AT_ONCE];
     for (int n = 0; n < count; n++) begin(&inversions[n], fields[n], numbers[n], limbs);
     for (int left = ML_CEIL_DIV((45907 * bits + 26313) / 19929, RADIX); left > 0; left--) {
-        if (count == 1) take_steps(inversions, 1);
-        if (count == 2) take_steps(inversions, 2);
-        /* Each pass uses up one limb of f and g, and the higher ones can no longer matter. */
+        find_steps(inversions, count);
         for (struct inversion *s = inversions; s < inversions + count; s++)
-            apply(s->f, s->g, &s->steps, s->p, 0, 0, ML_MIN(limbs, left + 1));
+            apply(s->f, s->g, &s->steps, s->p, 0, 0, limbs);
         for (int n = 0; n < count; n++) {
             struct inversion *s = &inversions[n];
             const struct matrix m = s->steps;
@@ -172,4 +176,12 @@ void ml_field_invert(const struct ml_field *const fields[], ml_number numbers[],
         }
     }
     for (int n = 0; n < count; n++) end(&inversions[n], fields[n], numbers[n], limbs);
+}
+
+void ml_field_invert(const struct ml_field *const fields[], ml_number numbers[], int count) {
+    const unsigned limbs = ML_CEIL_DIV(fields[0]->bits + 2, RADIX);
+    if (limbs == 4) invert(fields, numbers, count, 4);
+    if (limbs == 5) invert(fields, numbers, count, 5);
+    if (limbs == 7) invert(fields, numbers, count, 7);
+    if (limbs == 9) invert(fields, numbers, count, 9);
 }
