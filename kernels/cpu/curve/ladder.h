@@ -28,7 +28,7 @@ struct ladder_scratch {
 /* From b - a in slots 0 and 1 of FACTORS, a in slot 3 of KEPT, and RESULT = [gap, yr - yq, yq, -], to
  * FACTORS = [a, b, yq, yr | gap, gap, yr, yr]. Where `swap` is 1, Q and R change places, except in the third product,
  * which is the same either way. */
-ML_INLINE void arrange(element state[], ivec swap, int span) {
+SLOT_FORMULA void first_factors(element state[], ivec swap, int span) {
     ML_EACH (i, CELLS) {
         const slots result = load_products(RESULT, i, span);
         const slots a = slots_permute(load_products(KEPT, i, span), EVERY_SLOT(3), span);
@@ -41,13 +41,9 @@ ML_INLINE void arrange(element state[], ivec swap, int span) {
     }
 }
 
-/* The rest of the cycle. Slot 5 of SLOPE becomes m, where the line through P, Q and -R has the slope -m / 2Z.
- * Between two rounds, the longest path is one shuffle and one sum. */
-ML_INLINE void step(element state[], int span) {
-    /* [a', b', f, h] */
-    multiply_slots(RESULT, FACTORS, PER_SLOT(PRODUCT, PRODUCT, PRODUCT, SQUARE), span);
+/* From RESULT = [a', b', f, h] to [a' - f, b' - f, f - b', h | h, b', f, f] */
+SLOT_FORMULA void second_factors(element state[], int span) {
     ML_EACH (i, CELLS) {
-        /* [a' - f, b' - f, f - b', h | h, b', f, f] */
         const slots r = load_products(RESULT, i, span), raised = slots_offset(r, i, PER_SLOT(2, 2, 2, 0, 0, 3), span);
         const slots crossed = slots_permute(r, PER_SLOT(2, 2, 1, 3, 3, 1, 2, 2), span);
         const slots factors = slots_blend(crossed, PER_SLOT(1, 1, 1), slots_sub(raised, crossed, span), span);
@@ -58,10 +54,11 @@ ML_INLINE void step(element state[], int span) {
         const slots slope = slots_blend(h, PER_SLOT([5] = 1), slots_sub(sum, h, span), span);
         store_factors(SLOPE, i, PER_SLOT([5] = 1, 1), slope, span);
     }
-    /* [w, u, t, new a] */
-    multiply_slots(KEPT, FACTORS, PER_SLOT(PRODUCT, PRODUCT, PRODUCT, PRODUCT), span);
+}
+
+/* From KEPT = [w, u, t, new a] to [d, d, e, - | d, m, h, -], where d = w + u is the new b - a, and e = w - t. */
+SLOT_FORMULA void third_factors(element state[], int span) {
     ML_EACH (i, CELLS) {
-        /* With d = w + u, the new b - a, and e = w - t: [d, d, e, - | d, m, h, -] */
         const slots r = load_products(KEPT, i, span);
         const slots negated = slots_sub(slots_offset((slots){0}, i, EVERY_SLOT(2), span), r, span);
         const slots own = slots_blend(r, PER_SLOT(0, 0, 1, 0, 0, 0, 1, 0), negated, span);
@@ -69,6 +66,15 @@ ML_INLINE void step(element state[], int span) {
         const slots factors = slots_blend(load_factors(SLOPE, i, span), PER_SLOT(1, 1, 1, 1, 1), sums, span);
         store_factors(FACTORS, i, PER_SLOT(1, 1, 1, 0, 1, 1, 1, 0), factors, span);
     }
+}
+
+/* The rest of the cycle. Slot 5 of SLOPE becomes m, where the line through P, Q and -R has the slope -m / 2Z.
+ * Between two rounds, the longest path is one shuffle and one sum. */
+ML_INLINE void step(element state[], int span) {
+    multiply_slots(RESULT, FACTORS, PER_SLOT(PRODUCT, PRODUCT, PRODUCT, SQUARE), span);
+    second_factors(state, span);
+    multiply_slots(KEPT, FACTORS, PER_SLOT(PRODUCT, PRODUCT, PRODUCT, PRODUCT), span);
+    third_factors(state, span);
     /* [new gap, new yr - new yq, new yq, -] */
     multiply_slots(RESULT, FACTORS, PER_SLOT(SQUARE, PRODUCT, PRODUCT, NO_PRODUCT), span);
 }
@@ -147,7 +153,7 @@ ML_INLINE void ladder(struct ml_multiple *const multiples[], size_t count, struc
     fill_slots(SLOPE, PARTS(span), zeros, span);
 
     for (unsigned bit = FIELD_BITS;; bit--) {
-        arrange(state, swap_bit(s->swaps, bit), span);
+        first_factors(state, swap_bit(s->swaps, bit), span);
         if (bit == 0) break;
         step(state, span);
     }

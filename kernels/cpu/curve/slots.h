@@ -30,6 +30,14 @@ typedef struct {
     cell part[SLOTS];
 } slots;
 
+/* For a formula over slots. Under AddressSanitizer each of its temporaries has a place of its own, which would
+ * overflow an ASYNC job's stack if they were padded or in one frame. The loads and stores that it calls are checked. */
+#ifdef ML_ROLLED
+#define SLOT_FORMULA static ML_NOINLINE __attribute__((no_sanitize_address))
+#else
+#define SLOT_FORMULA ML_INLINE
+#endif
+
 /* Each lane's slot within its part. */
 ML_INLINE ivec lane_slots(int span) {
     if (span == 8) return lanes_index() >> 1 | (lanes_index() & 1) << 2;
