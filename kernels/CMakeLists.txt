@@ -4,6 +4,11 @@ file(GLOB_RECURSE lane_sources CONFIGURE_DEPENDS cpu/*.c)
 
 set(MONTLANE_OMIT_BACKENDS "" CACHE STRING "Vector backends and twins to leave out, such as sse41;mul32_twin")
 
+# Kernels must fit an ASYNC job's stack of 32 KiB. With red zones round their arrays they would not.
+if(MONTLANE_SANITIZE MATCHES "address")
+  add_compile_options($<$<C_COMPILER_ID:GNU>:--param=asan-stack=0>)
+endif()
+
 add_library(montlane_kernels STATIC ${word_sources})
 add_library(montlane_twins STATIC EXCLUDE_FROM_ALL)
 target_link_libraries(montlane_twins INTERFACE montlane_kernels m)

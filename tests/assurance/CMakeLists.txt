@@ -22,7 +22,9 @@ set_target_properties(test_freshness PROPERTIES ENABLE_EXPORTS ON)
 if(MONTLANE_TAINT)
   assurance_test(taint)
 endif()
-# A sanitizer's shadow memory is too large to write out.
-if(NOT MONTLANE_SANITIZE)
-  assurance_test(wiping)
+if(MONTLANE_SANITIZE)
+  add_executable(misuse misuse.c)
+  target_link_libraries(misuse PRIVATE montlane_engine)
+else()
+  assurance_test(wiping) # a sanitizer's shadow memory is too large to write out
 endif()
