@@ -1,5 +1,2 @@
-set(cli ${PROJECT_SOURCE_DIR}/provider/cli)
-foreach(name evp footprint jobs)
-  montlane_bench(provider_${name} ${name}.c ${cli}/workload.c ${cli}/cnf.c ${cli}/text.c)
-  add_dependencies(bench_provider_${name} montlane_config)
-endforeach()
+montlane_bench(provider_footprint footprint.c)
+add_dependencies(bench_provider_footprint montlane_config)

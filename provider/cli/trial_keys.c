@@ -39,14 +39,13 @@ static BIGNUM *group_prime(const char *family, unsigned bits) {
     return prime;
 }
 
-/* Finding long primes would take minutes. */
-static EVP_PKEY *from_published_primes(unsigned bits) {
+EVP_PKEY *trial_rsa_key_from(BIGNUM *p, BIGNUM *q) {
     enum { N, E, D, P, Q, DP, DQ, Q_INVERSE, NUMBERS };
     static const char *const names[NUMBERS] = {OSSL_PKEY_PARAM_RSA_N,         OSSL_PKEY_PARAM_RSA_E,
                                                OSSL_PKEY_PARAM_RSA_D,         OSSL_PKEY_PARAM_RSA_FACTOR1,
                                                OSSL_PKEY_PARAM_RSA_FACTOR2,   OSSL_PKEY_PARAM_RSA_EXPONENT1,
                                                OSSL_PKEY_PARAM_RSA_EXPONENT2, OSSL_PKEY_PARAM_RSA_COEFFICIENT1};
-    BIGNUM *x[NUMBERS] = {[P] = group_prime("modp_", bits / 2), [Q] = group_prime("ffdhe", bits / 2)};
+    BIGNUM *x[NUMBERS] = {[P] = p, [Q] = q};
     for (size_t i = 0; i < NUMBERS; i++) trial_needs(x[i] || (x[i] = BN_new()));
     BN_CTX *ctx = BN_CTX_new();
     /* dp and dq first hold p - 1 and q - 1, and n their product. */
@@ -65,6 +64,11 @@ static EVP_PKEY *from_published_primes(unsigned bits) {
     for (size_t i = 0; i < NUMBERS; i++) BN_free(x[i]);
     BN_CTX_free(ctx);
     return key;
+}
+
+/* Finding long primes would take minutes. */
+static EVP_PKEY *from_published_primes(unsigned bits) {
+    return trial_rsa_key_from(group_prime("modp_", bits / 2), group_prime("ffdhe", bits / 2));
 }
 
 EVP_PKEY *trial_rsa_key(unsigned bits) {
