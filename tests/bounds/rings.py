@@ -88,6 +88,9 @@ def prove_fold(size: Size) -> None:
     has_room = size.form == "ifma" or (size.form == "fma" and 3 * (limbs + 2) <= 1 << (54 - size.radix))
     lower = product if has_room else digit
     folded = size.column(1, size.tight, size.tight, size.column(limbs, digit, size.tight, lower))
+    if size.form == "ifma" and not exact:
+        # Paired rows take sums as factors. What is left of them, less the excess, is no more than unpaired rows give.
+        size.column(limbs, digit + size.tight, digit + size.tight, lower)
     size.column(limbs + 1, max(digit, size.tight), size.tight)  # they share one high part
     require(size.tight + size.lazy_carry(folded) <= (2 * base - 1 if exact else limb), "the limbs grow")
 

@@ -72,6 +72,16 @@ static void choose_instance(struct ml_ring *ring) {
     FIXED_SIZES(USE_IF_FIXED)
 }
 
+static void sum_rows_excess(column *excess, const vec *rows, struct fold_shape shape) {
+    const ptrdiff_t rows_of_vector = (ptrdiff_t)limbs_per_vector(shape) * shape.vectors;
+    for (int c = 0; c < shape.vectors; c++) {
+        excess[c] = column_start((vec){0}, shape.radix);
+        for (int k = 0; k < paired_vectors(shape); k += 2)
+            for (ptrdiff_t at = k * rows_of_vector + c; at < (k + 1) * rows_of_vector; at += shape.vectors)
+                column_add(&excess[c], rows[at], rows[at + rows_of_vector]);
+    }
+}
+
 static void build(const struct ml_ring *ring, void *tables, const struct ml_modulus *const moduli[],
                   const ml_word *const seeds[]) {
     (void)seeds;
@@ -82,8 +92,9 @@ static void build(const struct ml_ring *ring, void *tables, const struct ml_modu
     const ml_word *numbers[2];
     for (unsigned m = 0; m < ring->width; m++) numbers[m] = moduli[m]->words;
     ML_SYMBOL(ring_import)(ring, out, moduli, numbers);
-    const unsigned digit_bits =
-        digits_drift(any_shape(ring, (int)ring->width, ring->radix == 52)) ? DRIFTING_RADIX : ring->radix;
+    const struct fold_shape shape = any_shape(ring, (int)ring->width, ring->radix == 52);
+    const unsigned digit_bits = digits_drift(shape) ? DRIFTING_RADIX : ring->radix;
+    const vec *rows = out + shape.vectors;
     for (unsigned i = 0; i < ring->limbs; i++) {
         for (unsigned m = 0; m < ring->width; m++) {
             ml_word *row = (ml_word *)ring->scratch + (size_t)m * ring->limbs;
@@ -96,6 +107,7 @@ static void build(const struct ml_ring *ring, void *tables, const struct ml_modu
         out += ring_vectors(ring);
         ML_SYMBOL(ring_import)(ring, out, moduli, numbers);
     }
+    sum_rows_excess((column *)(out + shape.vectors), rows, shape);
 }
 
 static vec *constant_space(const struct ml_ring *ring) {
@@ -126,7 +138,7 @@ void ML_SYMBOL(plan_fold)(struct ml_ring *ring, unsigned width, unsigned bits) {
         .window = ring_window(bits, bytes),
         .limbs = limbs,
         .radix = radix,
-        .table_bytes = ML_ALIGNED(sizeof(vec) + (1 + limbs) * bytes),
+        .table_bytes = ML_ALIGNED(sizeof(vec) + (3 + limbs) * bytes),
         .residue_bytes = ML_ALIGNED(bytes),
         .scratch_bytes = SCRATCH_RESIDUES * ML_ALIGNED(bytes),
         .build = build,
