@@ -17,13 +17,11 @@ const OSSL_DISPATCH *ml_dispatch_entry(const OSSL_DISPATCH *table, int id);
 
 /* Publishes, under our name, each of the default provider's algorithms that matches. */
 struct ml_algorithm {
-    int operation;        /* OSSL_OP_KEYMGMT, and so on */
-    const char *name;     /* the first of its names. One that ends in '-' is a prefix, as for ECDSA-SHA2-256. */
-    const char *property; /* if not NULL, only those that declare it */
+    int operation;    /* OSSL_OP_KEYMGMT, and so on */
+    const char *name; /* the first of its names. One that ends in '-' is a prefix, as for ECDSA-SHA2-256. */
     /* Entries that replace the stock ones, where those exist; a NULL function removes one. NULL changes nothing. */
     const OSSL_DISPATCH *overrides;
     const OSSL_DISPATCH **stock; /* if not NULL, receives the stock table, which is the same for every provider */
-    bool own;                    /* `overrides` is the whole implementation, and only the names are mirrored */
 };
 
 struct ml_family {

@@ -26,12 +26,12 @@ OSSL_FUNC_keymgmt_gen_cleanup_fn ml_generator_free;
 void *ml_generator_run(const struct ml_generator *generator, OSSL_CALLBACK *progress, void *argument);
 
 /* Overrides for a key manager, whose `init` calls ml_generator_new(). The stock lists of settable parameters do not
- * depend on a context, and stay. Loading by reference is for a provider's own decoders, which most families lack. */
+ * depend on a context, and stay. */
 #define ML_GENERATOR_ENTRIES(init, gen)                                                                                \
     ML_ENTRY(OSSL_FUNC_KEYMGMT_GEN_INIT, init), ML_ENTRY(OSSL_FUNC_KEYMGMT_GEN, gen),                                  \
         ML_ENTRY(OSSL_FUNC_KEYMGMT_GEN_SET_TEMPLATE, ml_generator_set_template),                                       \
         ML_ENTRY(OSSL_FUNC_KEYMGMT_GEN_SET_PARAMS, ml_generator_set_params),                                           \
         ML_ENTRY(ML_FUNC_KEYMGMT_GEN_GET_PARAMS, ml_generator_get_params),                                             \
-        ML_ENTRY(OSSL_FUNC_KEYMGMT_GEN_CLEANUP, ml_generator_free), ML_ENTRY(OSSL_FUNC_KEYMGMT_LOAD, NULL)
+        ML_ENTRY(OSSL_FUNC_KEYMGMT_GEN_CLEANUP, ml_generator_free)
 
 #endif

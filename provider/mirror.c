@@ -5,6 +5,7 @@
 #include <openssl/provider.h>
 #include <pthread.h>
 
+#include "provider/decoder.h"
 #include "provider/params.h"
 
 static const struct ml_family *const families[] = {&ml_family_rsa, &ml_family_ec, &ml_family_x25519, &ml_family_dh};
@@ -28,7 +29,6 @@ const OSSL_DISPATCH *ml_dispatch_entry(const OSSL_DISPATCH *table, int id) {
 }
 
 static bool matches(const OSSL_ALGORITHM *algorithm, const struct ml_algorithm *wish) {
-    if (wish->property && !strstr(algorithm->property_definition, wish->property)) return false;
     const char *names = algorithm->algorithm_names, *name = wish->name;
     size_t length = strlen(name);
     return strncmp(names, name, length) == 0 && (name[length - 1] == '-' || names[length] == ':' || !names[length]);
@@ -77,8 +77,10 @@ static bool mirror_algorithm(const OSSL_ALGORITHM *stock, const struct ml_algori
     *ours = *stock;
     ours->property_definition = rewrite_properties(stock->property_definition);
     if (wish->stock) *wish->stock = stock->implementation;
-    if (wish->overrides)
-        ours->implementation = wish->own ? wish->overrides : apply_overrides(stock->implementation, wish->overrides);
+    const OSSL_DISPATCH *overrides = wish->overrides;
+    if (wish->operation == OSSL_OP_DECODER && !(overrides = ml_decoder_overrides(stock->implementation, wish->name)))
+        return false;
+    if (overrides) ours->implementation = apply_overrides(stock->implementation, overrides);
     return ours->property_definition && ours->implementation;
 }
 

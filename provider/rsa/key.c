@@ -170,17 +170,16 @@ static bool prepare(struct ml_provider *provider) {
     return pthread_once(&once, make_methods) == 0 && method && key_data_is_rsa(provider);
 }
 
-static const OSSL_DISPATCH rsa_overrides[] = {ML_ENTRY(OSSL_FUNC_KEYMGMT_NEW, new_rsa),
-                                              ML_ENTRY(OSSL_FUNC_KEYMGMT_IMPORT, import),
-                                              ML_ENTRY(OSSL_FUNC_KEYMGMT_DUP, duplicate),
-                                              ML_GENERATOR_ENTRIES(new_rsa_generator, generate),
-                                              {0, NULL}};
+/* RSA keys never change, so those from files can be imported at their first use, and we need no decoders. */
+static const OSSL_DISPATCH rsa_overrides[] = {
+    ML_ENTRY(OSSL_FUNC_KEYMGMT_NEW, new_rsa),          ML_ENTRY(OSSL_FUNC_KEYMGMT_IMPORT, import),
+    ML_ENTRY(OSSL_FUNC_KEYMGMT_DUP, duplicate),        ML_ENTRY(OSSL_FUNC_KEYMGMT_LOAD, NULL),
+    ML_GENERATOR_ENTRIES(new_rsa_generator, generate), {0, NULL}};
 
-static const OSSL_DISPATCH pss_overrides[] = {ML_ENTRY(OSSL_FUNC_KEYMGMT_NEW, new_pss),
-                                              ML_ENTRY(OSSL_FUNC_KEYMGMT_IMPORT, import),
-                                              ML_ENTRY(OSSL_FUNC_KEYMGMT_DUP, duplicate),
-                                              ML_GENERATOR_ENTRIES(new_pss_generator, generate),
-                                              {0, NULL}};
+static const OSSL_DISPATCH pss_overrides[] = {
+    ML_ENTRY(OSSL_FUNC_KEYMGMT_NEW, new_pss),          ML_ENTRY(OSSL_FUNC_KEYMGMT_IMPORT, import),
+    ML_ENTRY(OSSL_FUNC_KEYMGMT_DUP, duplicate),        ML_ENTRY(OSSL_FUNC_KEYMGMT_LOAD, NULL),
+    ML_GENERATOR_ENTRIES(new_pss_generator, generate), {0, NULL}};
 
 static const OSSL_DISPATCH signature_overrides[] = {ML_ENTRY(OSSL_FUNC_SIGNATURE_DIGEST_SIGN_UPDATE, add_to_message),
                                                     {0, NULL}};

@@ -1,4 +1,4 @@
-foreach(name contexts process settings)
+foreach(name contexts decoders process settings)
   montlane_provider_test(provider_${name} ${name}.c)
 endforeach()
 target_link_libraries(test_provider_process PRIVATE m)
