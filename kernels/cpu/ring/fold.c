@@ -48,8 +48,9 @@ INSTANCE(exact_solo, any_shape(ring, 1, true))
 INSTANCE(exact_pair, any_shape(ring, 2, true))
 #endif
 
-/* The sizes of RSA-2048, 3072 and 4096, as (width, bits), get code of their own. */
-#if defined(ML_ROLLED) || defined(FORM_MUL32)
+/* The sizes of RSA-2048, 3072 and 4096, as (width, bits), get code of their own. With few registers it
+ * is slower than the loops. */
+#if defined(ML_ROLLED) || defined(FORM_MUL32) || LANES_REGISTERS < 32
 #define FIXED_SIZES(f)
 #elif defined(FORM_IFMA)
 #define FIXED_SIZES(f) f(2, 1024) f(2, 1536) f(2, 2048) f(1, 2048)
