@@ -104,8 +104,10 @@ static void time_problem(bool is_power, size_t bits, size_t count) {
 }
 
 void time_arithmetic(void) {
+    static const size_t lengths[] = {256, 384, 512, 768, 1024, 2048, 4096, 8192};
     for (int is_power = 1; is_power >= 0; is_power--) {
-        for (size_t bits = 256; bits / 8 <= MOST_BYTES; bits *= 2) {
+        for (size_t i = 0; i < ML_COUNT(lengths); i++) {
+            const size_t bits = lengths[i];
             time_problem(is_power, bits, 1);
             if (bits / 8 < MOST_BYTES) time_problem(is_power, bits, BATCH);
         }

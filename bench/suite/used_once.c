@@ -15,7 +15,7 @@ struct der {
 struct forms {
     OSSL_LIB_CTX *libctx;
     const char *type;
-    EVP_PKEY *key; /* imported into libctx */
+    EVP_PKEY *key, *parsed; /* in libctx: the provider holds the first, and OpenSSL's own decoder made the second */
     OSSL_PARAM *private_numbers, *public_numbers;
     struct der private, public, certificate;
     struct signature signature;
@@ -71,14 +71,15 @@ static void check_certificate(void *argument) {
     X509_free(certificate);
 }
 
-static void encode_with(int (*encoder)(const EVP_PKEY *, unsigned char **), const struct forms *forms) {
+static void encode_with(int (*encoder)(const EVP_PKEY *, unsigned char **), const EVP_PKEY *key) {
     unsigned char *der = NULL;
-    require(encoder(forms->key, &der) > 0, "encoding");
+    require(encoder(key, &der) > 0, "encoding");
     OPENSSL_free(der);
 }
 
-static void encode_private(void *forms) { encode_with(i2d_PrivateKey, forms); }
-static void encode_public(void *forms) { encode_with(i2d_PUBKEY, forms); }
+static void encode_private(void *forms) { encode_with(i2d_PrivateKey, ((struct forms *)forms)->key); }
+static void encode_public(void *forms) { encode_with(i2d_PUBKEY, ((struct forms *)forms)->key); }
+static void encode_parsed(void *forms) { encode_with(i2d_PUBKEY, ((struct forms *)forms)->parsed); }
 
 /* One side of a handshake: a fresh key, the peer's check, and the secret. */
 static void exchange(void *argument) {
@@ -115,6 +116,7 @@ static void forms_start(struct forms *forms, const struct kind *kind, OSSL_LIB_C
     forms->key = import(forms, EVP_PKEY_KEYPAIR);
     forms->private.length = i2d_PrivateKey(key, &forms->private.start);
     forms->public.length = i2d_PUBKEY(key, &forms->public.start);
+    forms->parsed = parse_private_key(forms);
     if (!kind_does(kind, SIGN)) return;
     certify(&forms->certificate, key);
     sign_message(NULL, key, &forms->signature);
@@ -122,6 +124,7 @@ static void forms_start(struct forms *forms, const struct kind *kind, OSSL_LIB_C
 
 static void forms_end(struct forms *forms) {
     EVP_PKEY_free(forms->key);
+    EVP_PKEY_free(forms->parsed);
     OSSL_PARAM_free(forms->private_numbers);
     OSSL_PARAM_free(forms->public_numbers);
     OPENSSL_free(forms->private.start);
@@ -143,7 +146,8 @@ void time_keys_used_once(void) {
                  {"fresh-key", "exchange", exchange, DERIVE},
                  {"formats", "parse private", parse, GENERATE},
                  {"formats", "encode private", encode_private, GENERATE},
-                 {"formats", "encode public", encode_public, GENERATE}};
+                 {"formats", "encode public", encode_public, GENERATE},
+                 {"formats", "encode a parsed key", encode_parsed, GENERATE}};
     for (const struct kind *kind = kinds; kind->name; kind++) {
         for (size_t i = 0; i < ML_COUNT(tasks); i++) {
             const struct cell cell = {tasks[i].interface, kind->name, .operation = tasks[i].operation};

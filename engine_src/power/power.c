@@ -3,6 +3,7 @@
 
 #include "engine_src/core/memory.h"
 #include "engine_src/power/ring_gate.h"
+#include "kernels/words/word_ring.h"
 
 /* A ring, and the parts that fill its width. */
 struct group {
@@ -39,6 +40,12 @@ static bool find_seeds(struct group *group) {
     return true;
 }
 
+static bool plan(const struct ml_backend *backend, struct ml_ring *ring, enum ml_layout layout, unsigned bits) {
+    if (layout != ML_LAYOUT_SOLO) return backend->plan_ring(ring, layout, bits);
+    return ml_plan_word_ring(ring, bits) || backend->plan_ring(ring, layout, bits) ||
+           ml_plan_long_ring(backend, ring, bits);
+}
+
 /* Runs `count` parts in one layout. Spare lanes repeat them. */
 static enum ml_status run_group(const struct ml_engine *engine, const struct ml_backend *backend, enum ml_layout layout,
                                 enum ml_exponent kind, const struct ml_power_part parts[], unsigned count) {
@@ -55,9 +62,7 @@ static enum ml_status run_group(const struct ml_engine *engine, const struct ml_
         bits = ML_MAX(bits, group.moduli[i]->bits);
         exponent_bits = ML_MAX(exponent_bits, part.power->exponent_bits);
     }
-    if (!backend->plan_ring(ring, layout, bits) &&
-        (layout != ML_LAYOUT_SOLO || !ml_plan_long_ring(backend, ring, bits)))
-        return ML_DELEGATE;
+    if (!plan(backend, ring, layout, bits)) return ML_DELEGATE;
     if (!ml_ring_gate_pass(backend, engine->stats, ring)) return ML_DELEGATE;
     if (kind == ML_EXPONENT_PUBLIC) ring->window = 1;
 
