@@ -4,6 +4,7 @@
 
 #include "engine_src/core/memory.h"
 #include "kernels/float_mode.h"
+#include "kernels/words/word_ring.h"
 #include "tests/support/backends.h"
 #include "tests/support/numbers.h"
 
@@ -159,6 +160,22 @@ static void check_extreme_limbs(struct trial *t, enum ml_layout layout) {
         }
 }
 
+static bool plan_word_ring(struct ml_ring *ring, enum ml_layout layout, unsigned bits) {
+    (void)layout;
+    return ml_plan_word_ring(ring, bits);
+}
+
+static void the_word_ring_is_right(void **state) {
+    (void)state;
+    static const struct ml_backend words = {.id = ML_BACKEND_PORTABLE, .plan_ring = plan_word_ring};
+    static struct trial trial = {.backend = &words};
+    unsigned bits = ML_SHORTEST_MODULUS;
+    for (; is_planned(&words, ML_LAYOUT_SOLO, bits); bits++)
+        for (int round = 0; round < (bits % 64 ? 4 : 200); round++)
+            check_power(&trial, ML_LAYOUT_SOLO, bits, round % 4 ? 3 : 131, round % 8 < 4);
+    assert_int_equal(bits, 513);
+}
+
 static void every_size_is_right(void **state) { (void)state, for_each_ring(check_every_size); }
 static void rsa_sizes_are_right(void **state) { (void)state, for_each_ring(check_rsa_sizes); }
 static void long_exponents_are_right(void **state) { (void)state, for_each_ring(check_long_exponents); }
@@ -170,6 +187,7 @@ int main(void) {
         cmocka_unit_test(rsa_sizes_are_right),
         cmocka_unit_test(long_exponents_are_right),
         cmocka_unit_test(extreme_limbs_are_right),
+        cmocka_unit_test(the_word_ring_is_right),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
