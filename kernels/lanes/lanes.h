@@ -50,6 +50,4 @@ ML_INLINE vec vec_shift(vec below, vec here, int lanes) { return (vec)lanes_shif
 /* The `group` limbs at `limbs`, repeated across the lanes. `group` is 1, 2 or LANES. */
 ML_INLINE vec vec_broadcast(const limb *limbs, int group) { return (vec)lanes_broadcast(limbs, group); }
 
-ML_INLINE vec vec_select(lane_mask mask, vec yes, vec no) { return (vec)lanes_select(mask, (ivec)yes, (ivec)no); }
-
 #endif
