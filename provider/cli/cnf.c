@@ -8,25 +8,13 @@
 #include <string.h>
 #include <strings.h>
 
+#include "provider/cli/files.h"
+
 const char *cnf_system_path(void) { return format("%s/openssl.cnf", X509_get_default_cert_area()); }
 
 const char *cnf_present_path(void) {
     const char *path = getenv("OPENSSL_CONF");
     return path ? path : cnf_system_path();
-}
-
-static const char *next_openssl_error(void) {
-    const char *detail = "";
-    unsigned long error = ERR_get_error_all(NULL, NULL, NULL, &detail, NULL);
-    if (!error) return NULL;
-    const char *reason = ERR_SYSTEM_ERROR(error) ? strerror(ERR_GET_REASON(error)) : ERR_reason_error_string(error);
-    return format(*detail ? "%s (%s)" : "%s", reason ? reason : "error", detail);
-}
-
-const char *openssl_errors(void) {
-    const char *all = next_openssl_error();
-    for (const char *next; (next = next_openssl_error());) all = format("%s; %s", all, next);
-    return all ? all : "no reason given";
 }
 
 const CONF_VALUE *cnf_line(const struct cnf *cnf, const char *section, int index) {

@@ -46,7 +46,4 @@ const char *cnf_provider_name(const struct cnf *cnf, const CONF_VALUE *line);
 /* The default property query that results, or "", and the section that sets it, or NULL. */
 const char *cnf_properties(const struct cnf *cnf, const char **section);
 
-/* Empties OpenSSL's error queue into one line. */
-const char *openssl_errors(void);
-
 #endif

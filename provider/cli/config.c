@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "provider/cli/cli.h"
+#include "provider/cli/escape.h"
+#include "provider/cli/files.h"
 #include "provider/cli/policy.h"
 #include "provider/cli/recipe.h"
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "provider/cli/escape.h"
 #include "provider/cli/text.h"
 
 void print_counters_table(const struct ml_stats_report *report) {

@@ -3,7 +3,6 @@
 #define PROVIDER_CLI_CROSSOVERS_H
 
 #include "engine_src/dispatch/rules.h"
-#include "provider/cli/clock.h"
 
 struct crossovers {
     struct ml_rule rule;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "provider/cli/cnf.h"
+#include "provider/cli/files.h"
 #include "provider/cli/findings.h"
 #include "provider/cli/process.h"
 

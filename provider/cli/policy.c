@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "provider/cli/escape.h"
+#include "provider/cli/files.h"
 #include "provider/params.h"
 
 enum { MOST_DEPTH = 4 };

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "provider/cli/files.h"
 #include "provider/cli/text.h"
 
 enum { MOST_DATA_BYTES = 16 << 20 };

@@ -7,22 +7,17 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "provider/cli/escape.h"
+#include "provider/cli/files.h"
+#include "provider/cli/options.h"
 #include "provider/cli/policy.h"
 #include "provider/params.h"
-#include "provider/settings.h"
 
 #define PER_SERVICE_TITLE "# Written by `montlane config`. Name this file in a service's OPENSSL_CONF.\n"
 
 static const unsigned char template[] = {
 #include "template.inc"
 };
-
-const char *program_folder(void) {
-    char *path = realpath("/proc/self/exe", NULL);
-    if (!path) err(EXIT_FAILURE, "cannot find this program's own file");
-    *strrchr(path, '/') = '\0';
-    return keep(path);
-}
 
 /* Beside this program, in a build folder and in an installation alike. */
 static const char *module_path(void) {
@@ -37,12 +32,10 @@ static const char *absolute(const char *path) {
 }
 
 void recipe_set(struct recipe *recipe, const char *assignment) {
-    char *value = format("%s", assignment), *key = strsep(&value, "="), problem[ML_MESSAGE_BYTES];
     struct ml_settings settings = ml_settings_default();
-    if (!value) errx(2, "--set takes KEY=VALUE, not \"%s\"", for_terminal(assignment));
-    if (!ml_settings_set(&settings, key, value, problem)) errx(2, "%s", for_terminal(problem));
+    const struct setting line = apply_setting(&settings, assignment);
     bool is_path = settings.stats_dir || settings.tuning_file;
-    add_line(&recipe->settings, format("%s = %s", key, for_cnf(is_path ? absolute(value) : value)));
+    add_line(&recipe->settings, format("%s = %s", line.key, for_cnf(is_path ? absolute(line.value) : line.value)));
 }
 
 const char *recipe_base_of(const struct cnf *cnf) { return cnf_value(cnf, "montlane_base", "file"); }

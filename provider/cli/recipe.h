@@ -30,7 +30,4 @@ struct cnf recipe_read_without_drop_in(const char *path);
 /* Ends the program if a base is broken. A machine may have no file, and an empty OPENSSL_CONF asks for none. */
 void recipe_require_readable(const struct cnf *base);
 
-/* The folder that holds this program. */
-const char *program_folder(void);
-
 #endif

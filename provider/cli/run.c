@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "provider/cli/cli.h"
+#include "provider/cli/files.h"
 #include "provider/cli/recipe.h"
 
 static bool file_holds(const char *path, const char *text) {

@@ -8,6 +8,9 @@
 #include "provider/cli/cli.h"
 #include "provider/cli/clock.h"
 #include "provider/cli/counters.h"
+#include "provider/cli/escape.h"
+#include "provider/cli/files.h"
+#include "provider/cli/options.h"
 #include "provider/cli/process.h"
 #include "provider/cli/recipe.h"
 #include "provider/cli/workload.h"
@@ -177,11 +180,8 @@ int command_speed(int count, char *arguments[]) {
     struct recipe recipe = {.base = cnf_present_path()};
     struct bench bench = {.seconds = 0.5};
     for (int option; (option = next_option(count, arguments, options)) != -1;) {
-        char *end = "";
         if (option == 's') recipe_set(&recipe, optarg);
-        if (option == 't') bench.seconds = strtod(optarg, &end);
-        if (*end || !(bench.seconds > 0 && bench.seconds <= MOST_SECONDS))
-            usage_error("--seconds takes a number up to 600");
+        if (option == 't') bench.seconds = parse_seconds(optarg, MOST_SECONDS);
     }
     struct lines words = {0};
     for (int i = optind; i < count; i++) {

@@ -5,7 +5,7 @@
 
 #include "provider/cli/cli.h"
 #include "provider/cli/counters.h"
-#include "provider/cli/text.h"
+#include "provider/cli/escape.h"
 
 static void warn_of_skipped(const char *name, const char *why) { warnx("skipped %s: %s", for_terminal(name), why); }
 

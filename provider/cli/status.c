@@ -8,6 +8,7 @@
 #include "engine_src/dispatch/table.h"
 #include "provider/cli/cli.h"
 #include "provider/cli/counters.h"
+#include "provider/cli/escape.h"
 #include "provider/cli/findings.h"
 
 static uint64_t operations(const struct findings *findings, bool delegated) {

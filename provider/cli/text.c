@@ -1,17 +1,11 @@
 #include "provider/cli/text.h"
 
 #include <err.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <openssl/asn1.h>
+#include <openssl/err.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-enum { MOST_FILE_BYTES = 64 << 20 };
 
 void *keep(void *memory) {
     /* Only so that leak checkers see the memory as held. */
@@ -42,41 +36,6 @@ const char *base_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
-char *read_all(int descriptor, size_t *length) {
-    char *text = NULL, block[4096];
-    size_t unwanted;
-    FILE *out = open_memstream(&text, length ? length : &unwanted);
-    if (!out) return NULL;
-    ssize_t got;
-    while ((got = read(descriptor, block, sizeof block)) > 0 && ftell(out) < MOST_FILE_BYTES)
-        fwrite(block, 1, (size_t)got, out);
-    int error = got > 0 ? EFBIG : errno;
-    fclose(out);
-    keep(text);
-    errno = error;
-    return got == 0 ? text : NULL;
-}
-
-char *read_file(const char *path, size_t *length) {
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0) return NULL;
-    char *text = read_all(file, length);
-    close(file);
-    return text;
-}
-
-bool write_file(const char *path, const char *text) {
-    char *draft = format("%s.XXXXXX", path);
-    int file = mkstemp(draft);
-    if (file < 0) return false;
-    bool written = dprintf(file, "%s", text) >= 0 && fchmod(file, 0644) == 0 && fsync(file) == 0;
-    if (close(file) == 0 && written && rename(draft, path) == 0) return true;
-    int error = errno;
-    unlink(draft);
-    errno = error;
-    return false;
-}
-
 void add_line(struct lines *lines, const char *line) {
     if ((lines->count & (lines->count - 1)) == 0) { /* full at zero and at each power of two */
         const char **more = keep(calloc(2 * lines->count + 1, sizeof *more));
@@ -99,50 +58,16 @@ struct lines split(const char *text, const char *separators) {
     return parts;
 }
 
-enum output { TERMINAL, JSON, PROMETHEUS, CNF };
-
-/* The length of the UTF-8 character at `text`, or 0. */
-static int character_length(const char *text) {
-    unsigned long code;
-    int length = UTF8_getc((const unsigned char *)text, (int)strnlen(text, 4), &code);
-    return length > 0 && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? length : 0;
+static const char *next_openssl_error(void) {
+    const char *detail = "";
+    unsigned long error = ERR_get_error_all(NULL, NULL, NULL, &detail, NULL);
+    if (!error) return NULL;
+    const char *reason = ERR_SYSTEM_ERROR(error) ? strerror(ERR_GET_REASON(error)) : ERR_reason_error_string(error);
+    return format(*detail ? "%s (%s)" : "%s", reason ? reason : "error", detail);
 }
 
-static void put_character(FILE *out, const char *text, int length, enum output output) {
-    unsigned char byte = (unsigned char)*text;
-    bool control = byte < ' ' || byte == 0x7f;
-    /* Inside quotes OpenSSL has no escape for a line break, so it goes between two quoted parts. */
-    if (output == CNF && (byte == '\n' || byte == '\r'))
-        fputs(byte == '\n' ? "\"\\n\"" : "\"\\r\"", out);
-    else if (output != TERMINAL && (byte == '"' || byte == '\\'))
-        fprintf(out, "\\%c", byte);
-    else if (output == JSON && control)
-        fprintf(out, "\\u%04x", byte);
-    else if (output == PROMETHEUS && byte == '\n')
-        fputs("\\n", out);
-    else if (output != CNF && (control || length == 0))
-        fprintf(out, output == TERMINAL ? "\\x%02x" : "\\\\x%02x", byte);
-    else
-        fwrite(text, 1, length ? (size_t)length : 1, out);
+const char *openssl_errors(void) {
+    const char *all = next_openssl_error();
+    for (const char *next; (next = next_openssl_error());) all = format("%s; %s", all, next);
+    return all ? all : "no reason given";
 }
-
-static const char *escaped(const char *text, enum output output) {
-    char *result = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&result, &size);
-    if (!out) err(EXIT_FAILURE, NULL);
-    if (output != TERMINAL) fputc('"', out);
-    while (*text) {
-        int length = character_length(text);
-        put_character(out, text, length, output);
-        text += length ? length : 1;
-    }
-    if (output != TERMINAL) fputc('"', out);
-    fclose(out);
-    return keep(result);
-}
-
-const char *for_terminal(const char *text) { return escaped(text, TERMINAL); }
-const char *for_json(const char *text) { return escaped(text, JSON); }
-const char *for_prometheus(const char *text) { return escaped(text, PROMETHEUS); }
-const char *for_cnf(const char *text) { return escaped(text, CNF); }

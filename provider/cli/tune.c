@@ -12,8 +12,10 @@
 #include "provider/cli/cli.h"
 #include "provider/cli/clock.h"
 #include "provider/cli/crossovers.h"
+#include "provider/cli/escape.h"
+#include "provider/cli/files.h"
+#include "provider/cli/options.h"
 #include "provider/cli/text.h"
-#include "provider/settings.h"
 
 /* Shares of the time allowed. No measurement starts later than these, which leaves room for the last to end. */
 static const double CPU_SHARE = 0.5, GPU_SHARE = 0.8;
@@ -116,12 +118,6 @@ static void save(const struct session *session, const char *path) {
            for_terminal(path), seconds_now() - session->start);
 }
 
-static void apply_setting(struct ml_settings *settings, const char *assignment) {
-    char *value = format("%s", assignment), *key = strsep(&value, "="), problem[ML_MESSAGE_BYTES];
-    if (!value) usage_error("--set takes KEY=VALUE");
-    if (!ml_settings_set(settings, key, value, problem)) errx(2, "%s", for_terminal(problem));
-}
-
 int command_tune(int count, char *arguments[]) {
     static const struct option options[] = {{"output", required_argument, NULL, 'o'},
                                             {"seconds", required_argument, NULL, 't'},
@@ -131,12 +127,9 @@ int command_tune(int count, char *arguments[]) {
     struct ml_settings settings = ml_settings_default();
     const char *path = "montlane.tuning";
     for (int option; (option = next_option(count, arguments, options)) != -1;) {
-        char *end = "";
         if (option == 'o') path = optarg;
         if (option == 's') apply_setting(&settings, optarg);
-        if (option == 't') session.seconds = strtod(optarg, &end);
-        if (*end || !(session.seconds > 0 && session.seconds <= MOST_SECONDS))
-            usage_error("--seconds takes a number up to 3600");
+        if (option == 't') session.seconds = parse_seconds(optarg, MOST_SECONDS);
     }
     if (optind < count || !*path) usage_error("name the file with --output");
     check_output(path);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "provider/cli/cnf.h"
+#include "provider/cli/text.h"
 
 static const unsigned char message[32] = "a digest, or a session's secret";
 
