@@ -74,7 +74,7 @@ static void modular(const struct ml_backend *backend, const void *argument) {
 
 static void modular_arithmetic_is_constant_time(void **state) {
     (void)state;
-    static const unsigned lengths[] = {300, 1300, 2048, 4200};
+    static const unsigned lengths[] = {256, 300, 512, 600, 1300, 2048, 4200};
     for (size_t i = 0; i < ML_COUNT(lengths); i++) for_each_backend(modular, &lengths[i]);
 }
 
