@@ -92,9 +92,10 @@ static int exponentiate(const DH *dh, BIGNUM *result, const BIGNUM *base, const 
     return BN_mod_exp_mont_consttime(result, base, exponent, prime, ctx, mont);
 }
 
+/* No `init` hook: in early releases of OpenSSL 3.0, such as 3.0.2, the stock one erases the key's parameters. */
 bool ml_dh_start(void) {
     method = DH_meth_dup(DH_OpenSSL());
-    return method && DH_meth_set_bn_mod_exp(method, exponentiate);
+    return method && DH_meth_set_bn_mod_exp(method, exponentiate) && DH_meth_set_init(method, NULL);
 }
 
 bool ml_dh_attach(DH *dh, const struct ml_provider *provider) {
