@@ -38,19 +38,20 @@ static bool has_arrived(const struct mailbox *box, unsigned round) {
     return atomic_load_explicit(&box->round, memory_order_acquire) == round;
 }
 
-/* Spins through a normal wait. In a stall it yields, in case the other member needs this very core. */
+/* Spins through a normal wait. In a stall it yields, in case the other member needs this very core. All of a
+ * stall counts as lost, its spinning too. */
 static bool wait_for(struct ml_member *member, const struct mailbox *box) {
     int64_t since = 0, stall = 0;
     for (;;) {
-        for (int spins = stall > 0 ? 1 : SPINS_PER_LOOK; spins--; ml_spin())
+        for (int spins = stall ? 1 : SPINS_PER_LOOK; spins--; ml_spin())
             if (has_arrived(box, member->round)) {
-                member->patience -= ML_MAX(stall, 0);
+                member->patience -= stall;
                 return true;
             }
-        if (stall > 0) sched_yield();
+        if (stall) sched_yield();
         const int64_t now = ml_nanoseconds();
         if (!since) since = now;
-        stall = now - since - member->normal;
+        if (now - since > member->normal) stall = now - since;
         if (stall > member->patience) member->team->dismissed = true;
         if (member->team->dismissed) return false;
     }

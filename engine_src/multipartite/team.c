@@ -72,7 +72,7 @@ static void take_part(void *argument, size_t task) {
     const int64_t one_thread = (int64_t)member.l.length * member.l.length / member.l.block / 2;
     member.normal = SHORTEST_STALL + 4 * one_thread;
     member.patience =
-        member.plan->patience ? member.plan->patience : ML_MAX(LEAST_PATIENCE, one_thread * power.exponent_bits / 16);
+        member.plan->patience ? member.plan->patience : ML_MAX(LEAST_PATIENCE, one_thread * power.exponent_bits / 32);
     member.plan->method->schedule(&member);
     ml_power_on_ring(&member.ring, ML_EXPONENT_SECRET, &(struct ml_power_part){&power, assignment->part.part},
                      memory + member.ring.scratch_bytes);

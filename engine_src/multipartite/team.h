@@ -30,7 +30,7 @@ struct ml_team_plan {
     const struct ml_method *method;
     unsigned members; /* in each team: 1 to ML_MOST_MEMBERS */
     unsigned k;       /* for the method */
-    /* Nanoseconds that a member may lose to stalls. 0 for a sixteenth of the time that one thread would need. */
+    /* Nanoseconds that a member may lose to stalls. 0 for 1/32 of the time that one thread would need. */
     int64_t patience;
 };
 
