@@ -34,6 +34,9 @@ static bool check_libcrypto(struct ml_provider *provider, const OSSL_DISPATCH *c
     if (OPENSSL_version_major() != 3)
         return stand_aside(provider, "Montlane serves OpenSSL 3 only: later versions pass over an application's own "
                                      "RSA methods once another provider is preferred");
+    if (OPENSSL_version_minor() == 0 && OPENSSL_version_patch() < 2)
+        return stand_aside(provider, "Montlane needs OpenSSL 3.0.2 or later: 3.0.0 fails operations when threads "
+                                     "first use a second provider at the same time");
     return true;
 }
 
