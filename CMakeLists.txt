@@ -18,7 +18,9 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(kernels)
 add_subdirectory(engine_src)
-montlane_add_folders(provider provider/cli config)
+add_subdirectory(provider)
+add_subdirectory(provider/cli)
+add_subdirectory(config)
 
 if(MONTLANE_TESTS)
   enable_testing()
@@ -28,4 +30,4 @@ if(MONTLANE_BENCH)
   add_subdirectory(bench)
 endif()
 
-include(cmake/package.cmake OPTIONAL)
+include(cmake/package.cmake)

@@ -1,5 +1,7 @@
 #include "engine_src/core/backends.h"
 
+#include "engine_src/dispatch/word.h"
+
 static const char *const names[ML_BACKENDS] = {
     [ML_BACKEND_PORTABLE] = "portable",   [ML_BACKEND_SSE41] = "sse41",         [ML_BACKEND_AVX2] = "avx2",
     [ML_BACKEND_AVX512] = "avx512",       [ML_BACKEND_IFMA] = "ifma",           [ML_BACKEND_NEON] = "neon",
@@ -45,6 +47,12 @@ static bool cpu_runs(enum ml_backend_id id) {
 }
 
 const struct ml_backend *ml_backend_supported(enum ml_backend_id id) { return cpu_runs(id) ? built[id] : NULL; }
+
+const struct ml_backend *ml_backend_named(const char *name) {
+    for (enum ml_backend_id id = 0; id < ML_BACKENDS; id++)
+        if (ml_same_word(name, names[id])) return ml_backend_supported(id);
+    return NULL;
+}
 
 bool ml_backend_failed(const struct ml_backend *backend) {
     return atomic_load_explicit(&failed[backend->id], memory_order_relaxed);

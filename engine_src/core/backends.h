@@ -13,6 +13,9 @@ const char *ml_backend_name(enum ml_backend_id id);
 /* The backend, or NULL if this build, the CPU or the operating system lacks it. Never a twin. */
 const struct ml_backend *ml_backend_supported(enum ml_backend_id id);
 
+/* The same by its name, in any case. NULL for an unknown name too. */
+const struct ml_backend *ml_backend_named(const char *name);
+
 /* True once one of its kernels has failed a self-test. It then serves nothing more in this process. */
 bool ml_backend_failed(const struct ml_backend *backend);
 

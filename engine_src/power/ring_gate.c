@@ -2,8 +2,9 @@
 
 #include "engine_src/core/backends.h"
 #include "engine_src/core/memory.h"
+#include "kernels/long.h"
 
-enum { STEP_BITS = 256, STEPS = 32768 / STEP_BITS };
+enum { STEP_BITS = 256, STEPS = ML_LONGEST_MODULUS / STEP_BITS };
 
 /* In words for each lane: the modulus, the base, the result, the answer, the ring's seed and a double-length product.
  */

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "engine_src/core/backends.h"
+#include "engine_src/core/clock.h"
 #include "engine_src/stats/format.h"
 
 _Static_assert((int)ML_OPS <= ML_STATS_NAMES && (int)ML_BACKENDS <= ML_STATS_NAMES, "the label holds every name");
@@ -84,9 +85,7 @@ static bool is_whole(const struct ml_stats *stats) {
 static bool may_touch(struct ml_stats *stats, unsigned shard) {
     if (!stats->named) return true;
     if (atomic_load_explicit(&stats->damaged, memory_order_relaxed)) return false;
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    uint64_t now = (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+    const uint64_t now = (uint64_t)ml_nanoseconds();
     if (now - atomic_load_explicit(&stats->checked[shard].at, memory_order_relaxed) < CHECK_EVERY_NANOSECONDS)
         return true;
     if (!is_whole(stats)) {

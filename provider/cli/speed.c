@@ -10,6 +10,7 @@
 #include "provider/cli/counters.h"
 #include "provider/cli/escape.h"
 #include "provider/cli/files.h"
+#include "provider/cli/median.h"
 #include "provider/cli/options.h"
 #include "provider/cli/process.h"
 #include "provider/cli/recipe.h"
@@ -77,15 +78,6 @@ static double take_turn(struct workload *work, double seconds) {
     return calls / (times_slept() == sleeps ? seconds_on(own_clock) - own_start : elapsed);
 }
 
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median(double values[], size_t count) {
-    qsort(values, count, sizeof *values, ascending);
-    return values[count / 2];
-}
-
 static struct ml_stats_report own_counters(void) {
     struct ml_stats_report report = {0};
     struct process self;
@@ -126,8 +118,8 @@ static void time_step(const struct bench *bench, const char *algorithm, const st
         ratios[turns] = rates[MONTLANE][turns] / rates[STOCK][turns];
     }
     struct ml_stats_report after = own_counters();
-    printf("%-10s %-8s %11.1f %11.1f %6.2fx  %s\n", algorithm, step->name, median(rates[STOCK], turns),
-           median(rates[MONTLANE], turns), median(ratios, turns), busiest_backend(&before, &after, step->op));
+    printf("%-10s %-8s %11.1f %11.1f %6.2fx  %s\n", algorithm, step->name, median_of(rates[STOCK], turns),
+           median_of(rates[MONTLANE], turns), median_of(ratios, turns), busiest_backend(&before, &after, step->op));
     fflush(stdout);
     ml_stats_report_free(&before);
     ml_stats_report_free(&after);

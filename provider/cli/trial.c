@@ -1,16 +1,16 @@
 #include "provider/cli/trial.h"
 
-#include <openssl/core_names.h>
 #include <openssl/ec.h>
 #include <stdlib.h>
 
 #include "engine_src/ec/ec.h"
 #include "engine_src/power/power.h"
 #include "engine_src/rsa/rsa.h"
+#include "kernels/long.h"
 #include "provider/cli/trial_keys.h"
 #include "provider/cli/workload.h"
 
-enum { MOST_WORDS = ML_WORDS(32768) };
+enum { MOST_WORDS = ML_WORDS(ML_LONGEST_MODULUS) };
 
 /* Past this length, a longer exponent only multiplies every route's time alike. Diffie-Hellman's are short. */
 enum { LONGEST_EXPONENT = 1024, DH_EXPONENT = 320 };
@@ -84,13 +84,7 @@ static union request request_of(struct trial *trial, enum ml_op op, uint8_t *a, 
 
 static void start_rsa(struct trial *trial) {
     EVP_PKEY *key = trial_rsa_key(trial->bits);
-    BIGNUM *x[] = {trial_number(key, OSSL_PKEY_PARAM_RSA_N),           trial_number(key, OSSL_PKEY_PARAM_RSA_E),
-                   trial_number(key, OSSL_PKEY_PARAM_RSA_FACTOR1),     trial_number(key, OSSL_PKEY_PARAM_RSA_FACTOR2),
-                   trial_number(key, OSSL_PKEY_PARAM_RSA_EXPONENT1),   trial_number(key, OSSL_PKEY_PARAM_RSA_EXPONENT2),
-                   trial_number(key, OSSL_PKEY_PARAM_RSA_COEFFICIENT1)};
-    trial->rsa = ml_rsa_key_new(&(struct ml_rsa_numbers){x[0], x[1], x[2], x[3], x[4], x[5], x[6]});
-    trial_needs(trial->rsa != NULL);
-    for (size_t i = 0; i < ML_COUNT(x); i++) BN_free(x[i]);
+    trial->rsa = trial_engine_key(key);
     workload_start(&trial->workload, trial->op == ML_OP_RSA_PRIVATE ? SIGN : VERIFY, key, NULL, NULL);
 }
 

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "engine_src/dispatch/rules.h"
+#include "engine_src/rsa/rsa.h"
 
 void trial_needs(bool succeeded) {
     if (!succeeded) errx(EXIT_FAILURE, "an operation to be timed failed");
@@ -66,8 +67,7 @@ EVP_PKEY *trial_rsa_key_from(BIGNUM *p, BIGNUM *q) {
     return key;
 }
 
-/* Finding long primes would take minutes. */
-static EVP_PKEY *from_published_primes(unsigned bits) {
+EVP_PKEY *trial_published_rsa_key(unsigned bits) {
     return trial_rsa_key_from(group_prime("modp_", bits / 2), group_prime("ffdhe", bits / 2));
 }
 
@@ -75,7 +75,18 @@ EVP_PKEY *trial_rsa_key(unsigned bits) {
     enum { SHORTEST_PUBLISHED_PRIME = 2048 };
     static EVP_PKEY *keys[ML_MOST_BANDS];
     EVP_PKEY **key = &keys[ml_band_of(ML_OP_RSA_PRIVATE, bits)];
-    if (!*key) *key = bits / 2 < SHORTEST_PUBLISHED_PRIME ? EVP_RSA_gen(bits) : from_published_primes(bits);
+    if (!*key) *key = bits / 2 < SHORTEST_PUBLISHED_PRIME ? EVP_RSA_gen(bits) : trial_published_rsa_key(bits);
     trial_needs(*key != NULL);
     return *key;
+}
+
+struct ml_rsa_key *trial_engine_key(const EVP_PKEY *key) {
+    BIGNUM *x[] = {trial_number(key, OSSL_PKEY_PARAM_RSA_N),           trial_number(key, OSSL_PKEY_PARAM_RSA_E),
+                   trial_number(key, OSSL_PKEY_PARAM_RSA_FACTOR1),     trial_number(key, OSSL_PKEY_PARAM_RSA_FACTOR2),
+                   trial_number(key, OSSL_PKEY_PARAM_RSA_EXPONENT1),   trial_number(key, OSSL_PKEY_PARAM_RSA_EXPONENT2),
+                   trial_number(key, OSSL_PKEY_PARAM_RSA_COEFFICIENT1)};
+    struct ml_rsa_key *copy = ml_rsa_key_new(&(struct ml_rsa_numbers){x[0], x[1], x[2], x[3], x[4], x[5], x[6]});
+    trial_needs(copy != NULL);
+    for (size_t i = 0; i < ML_COUNT(x); i++) BN_free(x[i]);
+    return copy;
 }
