@@ -1,14 +1,11 @@
 /* Flips bits under RSA's private operation: no wrong result may leave. The linker routes the engine's calls through
  * the __wrap_ functions here. */
-#include <setjmp.h>
-#include <stdarg.h>
 
 #include "engine_src/rsa/key.h"
 #include "tests/assurance/secrets.h"
+#include "tests/support/assertions.h"
 #include "tests/support/backends.h"
 #include "tests/support/numbers.h"
-
-#include <cmocka.h>
 
 /* The first three are the results of the operation's three rounds of powers. */
 enum target { UNBLINDER, CRT_HALF, CHECK, BLINDED_INPUT, TABLE, KEY, DEVICE_RESULT, TARGETS, NONE };

@@ -1,14 +1,10 @@
 #include "tests/assurance/workload.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
-
 #include "engine_src/core/memory.h"
 #include "engine_src/ec/ec.h"
 #include "engine_src/power/power.h"
+#include "tests/support/assertions.h"
 #include "tests/support/numbers.h"
-
-#include <cmocka.h>
 
 const unsigned workload_curves[] = {192, 224, 256, 384, 521, ML_X25519_BITS, 0};
 

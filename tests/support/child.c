@@ -1,15 +1,14 @@
 #include "tests/support/child.h"
 
-#include <setjmp.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cmocka.h>
+#include "kernels/common.h"
+#include "tests/support/assertions.h"
 
 void assert_child_succeeds(void (*body)(void *argument), void *argument) {
     (void)fflush(NULL);
@@ -18,7 +17,7 @@ void assert_child_succeeds(void (*body)(void *argument), void *argument) {
     if (child == 0) {
         /* CMocka would catch a crash or failure, and go on with the remaining tests in the child. */
         const int crashes[] = {SIGFPE, SIGILL, SIGSEGV, SIGBUS, SIGSYS};
-        for (size_t i = 0; i < sizeof crashes / sizeof *crashes; i++) (void)signal(crashes[i], SIG_DFL);
+        for (size_t i = 0; i < ML_COUNT(crashes); i++) (void)signal(crashes[i], SIG_DFL);
         setenv("CMOCKA_TEST_ABORT", "1", 1);
         alarm(120);
         body(argument);

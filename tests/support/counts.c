@@ -1,10 +1,10 @@
 #include "tests/support/counts.h"
 
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "engine_src/stats/report.h"
+#include "tests/support/temporary.h"
 
 struct counts {
     char *folder;
@@ -20,22 +20,15 @@ static void must(bool condition) {
 
 struct counts *counts_new(void) {
     struct counts *counts = calloc(1, sizeof *counts);
-    const char *parent = getenv("TMPDIR");
-    must(counts && asprintf(&counts->folder, "%s/montlane-stats-XXXXXX", parent ? parent : "/tmp") > 0);
-    must(mkdtemp(counts->folder));
+    must(counts);
+    counts->folder = temporary_folder();
     return counts;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status, (void)type, (void)walk;
-    return remove(path);
 }
 
 void counts_free(struct counts *counts) {
     if (!counts) return;
-    nftw(counts->folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    remove_temporary_folder(counts->folder);
     ml_stats_report_free(&counts->baseline);
-    free(counts->folder);
     free(counts);
 }
 

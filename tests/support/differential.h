@@ -13,13 +13,10 @@
 #define TESTS_SUPPORT_DIFFERENTIAL_H
 
 #include <openssl/provider.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#include <cmocka.h>
-
+#include "tests/support/assertions.h"
 #include "tests/support/counts.h"
 
 /* Two library contexts, each with the default provider. One also has build/montlane.so, and prefers it. */

@@ -1,13 +1,11 @@
 #include "tests/support/nist_file.h"
 
 #include <openssl/crypto.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include <cmocka.h>
+#include "tests/support/assertions.h"
 
 enum { MOST_NAMES = 24, NAME_BYTES = 32, VALUE_BYTES = 4096 };
 

@@ -1,13 +1,10 @@
 /* The engine's RSA against BN, on every backend. */
-#include <setjmp.h>
-#include <stdarg.h>
 
+#include "tests/support/assertions.h"
 #include "tests/support/backends.h"
 #include "tests/support/counts.h"
 #include "tests/support/numbers.h"
 #include "tests/support/rsa_keys.h"
-
-#include <cmocka.h>
 
 enum { MOST_BYTES = 1024, MOST_BATCH = 33 };
 

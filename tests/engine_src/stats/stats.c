@@ -4,8 +4,6 @@
 #include <glob.h>
 #include <limits.h>
 #include <pthread.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,10 +12,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cmocka.h>
-
 #include "engine_src/stats/report.h"
 #include "engine_src/stats/stats.h"
+#include "tests/support/assertions.h"
 #include "tests/support/counts.h"
 
 enum { NOBODY = 65534, ROUNDS = 20000 };

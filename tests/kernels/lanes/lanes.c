@@ -1,13 +1,10 @@
 /* Each lane primitive of each instruction set that this CPU has, against its specification in plain C. */
-#include <setjmp.h>
-#include <stdarg.h>
 
 #include "engine_src/core/backends.h"
 #include "kernels/float_mode.h"
 #include "tests/kernels/lanes/primitives.h"
+#include "tests/support/assertions.h"
 #include "tests/support/numbers.h"
-
-#include <cmocka.h>
 
 enum { ROUNDS = 20000 };
 

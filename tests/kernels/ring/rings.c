@@ -1,14 +1,11 @@
 /* Every ring of every backend against BN, on random and extreme operands. The twins assert their bounds meanwhile. */
-#include <setjmp.h>
-#include <stdarg.h>
 
 #include "engine_src/core/memory.h"
 #include "kernels/float_mode.h"
 #include "kernels/words/word_ring.h"
+#include "tests/support/assertions.h"
 #include "tests/support/backends.h"
 #include "tests/support/numbers.h"
-
-#include <cmocka.h>
 
 enum { LONGEST = 4096, WORDS = ML_WORDS(LONGEST) };
 
@@ -183,10 +180,8 @@ static void extreme_limbs_are_right(void **state) { (void)state, for_each_ring(c
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_size_is_right),
-        cmocka_unit_test(rsa_sizes_are_right),
-        cmocka_unit_test(long_exponents_are_right),
-        cmocka_unit_test(extreme_limbs_are_right),
+        cmocka_unit_test(every_size_is_right),      cmocka_unit_test(rsa_sizes_are_right),
+        cmocka_unit_test(long_exponents_are_right), cmocka_unit_test(extreme_limbs_are_right),
         cmocka_unit_test(the_word_ring_is_right),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,11 +1,8 @@
 /* Word arithmetic against BN. */
-#include <setjmp.h>
-#include <stdarg.h>
 
 #include "kernels/words/limbs.h"
+#include "tests/support/assertions.h"
 #include "tests/support/numbers.h"
-
-#include <cmocka.h>
 
 enum { MOST_WORDS = 40, ROUNDS = 20000 };
 
