@@ -33,7 +33,7 @@ def bar(y: float, start: float, end: float, height: int, colour: str) -> str:
 
 
 def microseconds(time: float) -> str:
-    return f"{time:,.0f}" if time >= 100 else f"{time:.3g}"
+    return f"{time:,.0f}" if time >= 99.95 else f"{time:#.3g}"
 
 
 def chart(title: str, caption: str, rows: Sequence[tuple[str, Cell]]) -> str:
@@ -61,7 +61,7 @@ def chart(title: str, caption: str, rows: Sequence[tuple[str, Cell]]) -> str:
         low, high = map(length, cell.ratio_range)
         parts += [
             text(LABELS - 8, y + 16, label, 'text-anchor="end"'),
-            bar(y + 3, 0, length(cell.ratio), 17, SLOWER if cell.is_too_slow else OURS),
+            bar(y + 3, length(1), length(max(1, cell.ratio)), 17, OURS),
             bar(y + 3, 0, length(min(1, cell.ratio)), 17, SLOWER if cell.is_too_slow else STOCK),
             bar(y + 11, low, high, 1, INK),
             text(LABELS + high + 6, y + 16, f"{cell.ratio:.{1 if cell.ratio > 1.5 else 2}f}x", 'font-weight="bold"'),
