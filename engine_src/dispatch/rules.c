@@ -25,7 +25,7 @@ const char *ml_rule_name(enum ml_op op) { return op == ML_OP_X25519_KEYGEN ? "x2
 struct built_in {
     bool beats_openssl; /* in the bands that `ours_from` leaves out */
     uint8_t ours_from[ML_OPS][ML_MOST_BANDS];
-    uint8_t batch_from[ML_OPS][ML_MOST_BANDS]; /* ML_NEVER where it is left out */
+    uint8_t batch_from[ML_OPS][ML_MOST_BANDS]; /* 0, or left out, is ML_NEVER */
 };
 
 /* clang-format off */
@@ -60,7 +60,7 @@ static const struct built_in avx2 = {
     .ours_from[ML_OP_RSA_PUBLIC] = {3},
     .batch_from = {
         /*                    256  512 1024 1536 2048 3072 4096 6144 8192 */
-        [ML_OP_RSA_PRIVATE] = {      2,   2,   2,   2,   2,   2,   2,   2},
+        [ML_OP_RSA_PRIVATE] = {      2,   2,   2,   2,   0,   0,   2,   2},
         [ML_OP_RSA_PUBLIC] =  {      2,   3,   3,   4,   4,   4},
         [ML_OP_DH] =          {           3,   3,   4,   4,   4},
         [ML_OP_MODEXP] =      { 2,   2,   3,   3,   4,   4,   4},
