@@ -7,7 +7,6 @@
 
 #include "engine_src/core/backends.h"
 #include "engine_src/dispatch/tuning.h"
-#include "engine_src/dispatch/word.h"
 
 const char *montlane_version(void) { return MONTLANE_VERSION; }
 
@@ -27,12 +26,6 @@ const char *montlane_status_text(enum montlane_status status) {
     return (size_t)status < ML_COUNT(texts) ? texts[status] : "unknown status";
 }
 
-static const struct ml_backend *backend_named(const char *name) {
-    for (enum ml_backend_id id = 0; id < ML_BACKENDS; id++)
-        if (ml_same_word(name, ml_backend_name(id))) return ml_backend_supported(id);
-    return NULL;
-}
-
 static enum montlane_status configure(struct montlane_context *context, const struct montlane_options *options) {
     static const enum ml_split splits[] = {ML_SPLIT_AUTO, ML_SPLIT_PRIMES, ML_SPLIT_MULTIPARTITE};
     static const enum ml_gpu_use uses[] = {ML_GPU_AUTO, ML_GPU_OFF, ML_GPU_ALWAYS};
@@ -45,7 +38,7 @@ static enum montlane_status configure(struct montlane_context *context, const st
                                         .gpu = uses[options->gpu],
                                         .gpu_device = options->gpu_device,
                                         .gpu_portable = options->gpu_portable};
-    if (options->backend) engine->policy.backend = backend_named(options->backend);
+    if (options->backend) engine->policy.backend = ml_backend_named(options->backend);
     if (options->backend && !engine->policy.backend) return MONTLANE_UNSUPPORTED;
     if (options->tuning_file)
         engine->policy.tuning = context->tuning =
