@@ -34,9 +34,7 @@ static bool set_gpu_device(struct ml_settings *to, const char *value) {
 }
 
 static bool set_backend(struct ml_settings *to, const char *value) {
-    to->policy.backend = NULL;
-    for (enum ml_backend_id id = 0; id < ML_BACKENDS; id++)
-        if (ml_same_word(value, ml_backend_name(id))) to->policy.backend = ml_backend_supported(id);
+    to->policy.backend = ml_backend_named(value);
     return to->policy.backend || ml_same_word(value, "auto");
 }
 
