@@ -1,5 +1,5 @@
 add_library(bench_support STATIC support/race.c)
-target_link_libraries(bench_support PUBLIC montlane_engine)
+target_link_libraries(bench_support PUBLIC montlane_timing)
 target_compile_definitions(bench_support PUBLIC BUILD_DIR="${PROJECT_BINARY_DIR}")
 
 # montlane_bench(NAME SOURCE...) builds build/bench_NAME, beside the companion modules.

@@ -41,9 +41,7 @@ static void compare(const struct ml_backend *backend, enum ml_op op, unsigned bi
 }
 
 int main(int count, char *arguments[]) {
-    const struct ml_backend *backend = NULL;
-    for (enum ml_backend_id id = 0; count > 1 && id < ML_BACKENDS; id++)
-        if (strcmp(arguments[1], ml_backend_name(id)) == 0) backend = ml_backend_supported(id);
+    const struct ml_backend *backend = count > 1 ? ml_backend_named(arguments[1]) : NULL;
     require(backend != NULL, "usage: bench_backends BACKEND [TEXT], with a backend that runs here");
     printf("%s; best microseconds an operation, and speed over OpenSSL and over plain C\n",
            OpenSSL_version(OPENSSL_VERSION));

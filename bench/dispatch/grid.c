@@ -108,9 +108,7 @@ int main(int argc, char *argv[]) {
     double seconds = 0.005;
     for (int option; (option = getopt(argc, argv, "b:t:f:s:")) != -1;) {
         require(option != '?', "the options are -b BACKEND, -t THREADS, -f TUNING_FILE and -s SECONDS");
-        if (option == 'b') policy.backend = NULL;
-        for (enum ml_backend_id id = 0; option == 'b' && id < ML_BACKENDS; id++)
-            if (!strcmp(optarg, ml_backend_name(id))) policy.backend = ml_backend_supported(id);
+        if (option == 'b') policy.backend = ml_backend_named(optarg);
         if (option == 't') policy.threads = (unsigned)strtoul(optarg, NULL, 10);
         if (option == 'f') tuning_file = optarg;
         if (option == 's') seconds = strtod(optarg, NULL);

@@ -1,5 +1,4 @@
-set(cli ${PROJECT_SOURCE_DIR}/provider/cli)
-montlane_bench(library peers.c load.c ${cli}/workload.c ${cli}/cnf.c ${cli}/text.c)
+montlane_bench(library peers.c load.c)
 montlane_bench(library_scaling scaling.c load.c)
 target_link_libraries(bench_library PRIVATE montlane_library)
 target_link_libraries(bench_library_scaling PRIVATE montlane_library)

@@ -48,9 +48,7 @@ void subject_answer(const struct subject *s, ml_word answer[SUBJECT_WORDS]) {
 }
 
 const struct ml_backend *backend_named(const char *name) {
-    const struct ml_backend *backend = strcmp(name, "auto") ? NULL : ml_backend_best();
-    for (enum ml_backend_id id = 0; id < ML_BACKENDS; id++)
-        if (!strcmp(name, ml_backend_name(id))) backend = ml_backend_supported(id);
+    const struct ml_backend *backend = strcmp(name, "auto") ? ml_backend_named(name) : ml_backend_best();
     require(backend != NULL, "a backend that runs here, or auto");
     return backend;
 }

@@ -3,7 +3,6 @@
  *
  * power and rsa time one caller. busy times powers while a spinning thread holds every core. crowd has a caller for
  * each core, and compares their total. */
-#include <openssl/core_names.h>
 #include <openssl/evp.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -14,6 +13,7 @@
 #include "engine_src/rsa/rsa.h"
 #include "engine_src/threads/threads.h"
 #include "kernels/float_mode.h"
+#include "provider/cli/trial_keys.h"
 
 /* Longer exponents only repeat the same steps. */
 enum { LONGEST_EXPONENT = 4096, MOST_RUNNERS = 1 + 3 * 32 };
@@ -45,38 +45,11 @@ static void run(void *argument) {
     require(request->status == ML_OK, "the operation");
 }
 
-static BIGNUM *published_prime(const char *family, unsigned bits) {
-    char group[32];
-    (void)snprintf(group, sizeof group, "%s%u", family, bits);
-    EVP_PKEY_CTX *ctx = EVP_PKEY_CTX_new_from_name(NULL, "DH", NULL);
-    EVP_PKEY *parameters = NULL;
-    BIGNUM *prime = NULL;
-    require(EVP_PKEY_paramgen_init(ctx) > 0 && EVP_PKEY_CTX_set_group_name(ctx, group) > 0 &&
-                EVP_PKEY_paramgen(ctx, &parameters) > 0 &&
-                EVP_PKEY_get_bn_param(parameters, OSSL_PKEY_PARAM_FFC_P, &prime),
-            "RSA of 4096, 6144, 8192, 12288 or 16384 bits");
-    EVP_PKEY_free(parameters), EVP_PKEY_CTX_free(ctx);
-    return prime;
-}
-
-/* Generating a key this long takes minutes. */
 static struct ml_rsa_key *published_key(unsigned bits) {
-    BN_CTX *ctx = BN_CTX_new();
-    BN_CTX_start(ctx);
-    BIGNUM *primes[] = {published_prime("ffdhe", bits / 2), published_prime("modp_", bits / 2)}, *exponents[2];
-    BIGNUM *n = BN_CTX_get(ctx), *e = BN_CTX_get(ctx), *less = BN_CTX_get(ctx), *inverse = BN_CTX_get(ctx);
-    require(BN_set_word(e, 65537) && BN_mul(n, primes[0], primes[1], ctx) &&
-                BN_mod_inverse(inverse, primes[1], primes[0], ctx),
-            "n");
-    for (int i = 0; i < 2; i++) {
-        exponents[i] = BN_CTX_get(ctx);
-        require(BN_sub(less, primes[i], BN_value_one()) && BN_mod_inverse(exponents[i], e, less, ctx), "d");
-    }
-    struct ml_rsa_key *key =
-        ml_rsa_key_new(&(struct ml_rsa_numbers){n, e, primes[0], primes[1], exponents[0], exponents[1], inverse});
-    require(key != NULL, "the key");
-    BN_free(primes[0]), BN_free(primes[1]), BN_CTX_free(ctx);
-    return key;
+    EVP_PKEY *key = trial_published_rsa_key(bits);
+    struct ml_rsa_key *copy = trial_engine_key(key);
+    EVP_PKEY_free(key);
+    return copy;
 }
 
 static void time_one_caller(struct runner runners[], size_t count) {

@@ -10,8 +10,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "bench/support/median.h"
 #include "bench/support/race.h"
+#include "provider/cli/median.h"
 
 struct side {
     OSSL_LIB_CTX *libctx;

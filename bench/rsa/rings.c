@@ -81,9 +81,7 @@ static void time_ring(const struct ml_backend *backend, enum ml_layout layout, u
 }
 
 int main(int argc, char **argv) {
-    const struct ml_backend *backend = NULL;
-    for (enum ml_backend_id id = 0; argc > 1 && id < ML_BACKENDS; id++)
-        if (strcmp(argv[1], ml_backend_name(id)) == 0) backend = ml_backend_supported(id);
+    const struct ml_backend *backend = argc > 1 ? ml_backend_named(argv[1]) : NULL;
     require(backend != NULL, "usage: bench_rings BACKEND [BITS...], with a backend that runs here");
     ml_float_enter();
     printf("layout  bits  limbs  radix square ns  mult. ns   pick ns  build us  power us, each\n");

@@ -12,8 +12,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "bench/support/median.h"
 #include "bench/support/race.h"
+#include "provider/cli/median.h"
 
 enum { MOST_AT_ONCE = 256, PATIENCE_MS = 60000 };
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "provider/cli/clock.h"
+#include "provider/cli/median.h"
 
 enum { FEWEST_TURNS = 5, MOST_TURNS = 4096, TURN_MICROSECONDS = 300 };
 
@@ -21,11 +22,6 @@ static double take_turn(const struct contender *contender, size_t calls, clockid
     return (1e6 * seconds_on(clock) - start) / (double)calls;
 }
 
-static int ascending(const void *a, const void *b) {
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
 static void race_by(clockid_t clock, struct contender contenders[], size_t count, double seconds) {
     struct {
         size_t calls;
@@ -41,10 +37,9 @@ static void race_by(clockid_t clock, struct contender contenders[], size_t count
     for (; turns < MOST_TURNS && (turns < FEWEST_TURNS || now_microseconds() < end); turns++)
         for (size_t i = 0; i < count; i++) log[i].times[turns] = take_turn(&contenders[i], log[i].calls, clock);
     for (size_t i = 0; i < count; i++) {
-        qsort(log[i].times, turns, sizeof(double), ascending);
+        contenders[i].median = median_of(log[i].times, turns);
         contenders[i].best = log[i].times[0];
         contenders[i].lower_quartile = log[i].times[turns / 4];
-        contenders[i].median = log[i].times[turns / 2];
         contenders[i].upper_quartile = log[i].times[3 * turns / 4];
     }
     free(log);
