@@ -14,7 +14,7 @@ ML_INLINE number from_words(const struct team *team, const __global uint *words,
         }
     }
     ML_EACH (i, HELD) {
-        struct ml_rns_channel channel = channel_of(team, i);
+        struct ml_rns_channel channel = team->tables->channels[channel_index(team, i)];
         x.first.at[i] = channel_multiply(x.first.at[i], channel.enter_first, channel.first);
         x.second.at[i] = channel_multiply(x.second.at[i], channel.enter_second, channel.second);
     }

@@ -35,23 +35,26 @@ ML_INLINE number invert(const struct team *team, const struct modulus *field, nu
     return power;
 }
 
-/* From P and Q = P + (x, y), the projective (X : Y : Z) of P, by the formula of Brier and Joye. Returns Y. */
-ML_INLINE number recover_y(const struct team *team, const struct curve *curve, struct point *p, const struct point *q,
-                           number x, number y) {
-    const struct modulus *field = &curve->p;
-    number xx = multiply(team, field, x, p->x), xz = multiply(team, field, x, p->z);
-    product sum = product_of(scaled(2, multiply(team, field, curve->b, p->z)), p->z);
-    number term = reduce(team, field, add_product(sum, plus(xx, -3, p->z), plus(xz, 1, p->x)));
-    number gap = plus(xz, -1, p->x), gap_squared = multiply(team, field, gap, gap);
-    number scale = multiply(team, field, multiply(team, field, scaled(2, y), q->z), p->z);
-    p->x = multiply(team, field, p->x, scale);
-    p->z = multiply(team, field, p->z, scale);
-    return reduce(team, field, add_product(product_of(q->z, term), scaled(-1, q->x), gap_squared));
-}
-
 /* The plain number times M, which is how the formulas hold every coordinate. */
 ML_INLINE number enter(const struct team *team, const struct modulus *field, number x) {
     return multiply(team, field, x, load_number(team, team->tables->range_squared, 0));
+}
+
+/* The Y of P, times 2 y Zq Zp, from P and Q = P + (x, y), by the formula of Brier and Joye. */
+ML_INLINE number recover_y(const struct team *team, const struct curve *curve, struct point p, struct point q,
+                           number x) {
+    const struct modulus *field = &curve->p;
+    number bz = multiply(team, field, curve->b, p.z);
+    number xx = multiply(team, field, x, p.x), xz = multiply(team, field, x, p.z);
+    number term = reduce(team, field, add_product(product_of(scaled(2, bz), p.z), plus(xx, -3, p.z), plus(xz, 1, p.x)));
+    number gap = plus(xz, -1, p.x), gap_squared = multiply(team, field, gap, gap);
+    return reduce(team, field, add_product(product_of(q.z, term), scaled(-1, q.x), gap_squared));
+}
+
+/* The rows of a curve's constant agree, and saying so frees registers. */
+ML_INLINE residues same_in_each_row(residues x) {
+    ML_EACH (i, HELD) x.at[i] = x.at[i - i % ROWS];
+    return x;
 }
 
 __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void run(const __global struct tables *tables,
@@ -66,12 +69,11 @@ __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void run(const __glo
 
     struct curve curve;
     curve.p = modulus_of(&team, load_number(&team, tables->p, 0));
-    /* The rows agree, and saying so frees registers. */
-    ML_EACH (i, HELD) {
-        curve.p.quotient_factor.at[i] = curve.p.quotient_factor.at[i - i % ROWS];
-        curve.p.digits.at[i] = curve.p.digits.at[i - i % ROWS];
-    }
+    curve.p.quotient_factor = same_in_each_row(curve.p.quotient_factor);
+    curve.p.digits = same_in_each_row(curve.p.digits);
     curve.b = load_number(&team, tables->b_times_range, 0);
+    curve.b.first = same_in_each_row(curve.b.first);
+    curve.b.second = same_in_each_row(curve.b.second);
     number x = enter(&team, &curve.p, load_number(&team, record, stride));
     curve.one = load_number(&team, tables->range, 0);
     struct point p = {curve.one, scaled(0, curve.one)}, q = {x, curve.one};
@@ -89,8 +91,11 @@ __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void run(const __glo
     }
     swap_points_if(&team, &p, &q, swapped);
 
-    number y = enter(&team, &curve.p, load_number(&team, record + WORDS, stride));
-    y = recover_y(&team, &curve, &p, &q, x, y);
+    number y = recover_y(&team, &curve, p, q, x);
+    number scale = enter(&team, &curve.p, load_number(&team, record + WORDS, stride));
+    scale = multiply(&team, &curve.p, multiply(&team, &curve.p, scaled(2, scale), q.z), p.z);
+    p.x = multiply(&team, &curve.p, p.x, scale);
+    p.z = multiply(&team, &curve.p, p.z, scale);
     /* A plain inverse makes the coordinates plain. */
     number inverse = multiply(&team, &curve.p, invert(&team, &curve.p, p.z), number_one(&team));
     ML_LOOP(coordinate, 2) {
