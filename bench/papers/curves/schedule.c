@@ -2,7 +2,7 @@
  * with the products of each step on three multipliers. A doubling takes three rounds and an addition four.
  * It branches on the scalar, as the paper does. */
 #define KERNELS_CPU_CURVE_INSTANCE_H /* take the curve's parameters without its kernels */
-#include CURVE_SOURCE
+#include CURVE_SOURCE                /* NOLINT(bugprone-suspicious-include) */
 
 #include "kernels/cpu/curve/slots.h"
 
