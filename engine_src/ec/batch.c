@@ -40,12 +40,11 @@ enum ml_status ml_ec_batch_open(struct ml_ec_batch *batch, const struct ml_ec_st
     const struct ml_curve_kernel *kernel = batch->kernel = backend->curves->of[batch->curve->id];
     size_t scratch = 0;
     if (batch->route->mode != ML_MODE_GPU) {
-        if (steps->uses_ladder) scratch = ml_ladder_for(kernel, tasks)->bytes;
-        if (steps->uses_generator) {
-            scratch = ML_MAX(scratch, kernel->comb_bytes + ML_MIN(tasks, backend->lanes) * kernel->comb_bytes_each);
-            batch->generator_table = ml_ec_generator_table(backend, batch->curve);
-            if (!batch->generator_table) return ML_NO_MEMORY;
-        }
+        const bool tabled = steps->uses_generator && ml_ec_generator_table_is_due(batch->curve, tasks);
+        if (tabled) batch->generator_table = ml_ec_generator_table(backend, batch->curve);
+        if (tabled && !batch->generator_table) return ML_NO_MEMORY;
+        if (tabled) scratch = kernel->comb_bytes + ML_MIN(tasks, backend->lanes) * kernel->comb_bytes_each;
+        if (steps->uses_ladder || !tabled) scratch = ML_MAX(scratch, ml_ladder_for(kernel, tasks)->bytes);
     }
     batch->scratch = ml_alloc(scratch + tasks * (sizeof(struct ml_ec_task) + 4 * sizeof(ml_number)));
     if (!batch->scratch) return ML_NO_MEMORY;

@@ -5,7 +5,7 @@
 #include "engine_src/ec/curve.h"
 #include "engine_src/ec/ec.h"
 
-/* scalar * (x, y). The scalar lies in [0, n), and is not 0 without a table; the point is on the curve. On Curve25519
+/* scalar * (x, y). The scalar lies in [0, n), and the point is on the curve. On Curve25519
  * a task with no table is an x-only one, with the scalar and the coordinate of RFC 7748. */
 struct ml_ec_task {
     struct ml_request *request;
@@ -21,7 +21,7 @@ struct ml_ec_batch {
     const struct ml_route *route;
     const struct ml_curve *curve;
     const struct ml_curve_kernel *kernel;
-    const void *generator_table; /* NULL on the GPU route */
+    const void *generator_table; /* NULL on the GPU route, and until it is due */
 
     struct ml_ec_task *tasks;
     size_t count;

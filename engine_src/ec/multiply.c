@@ -44,12 +44,13 @@ static void pad_scalar(const struct ml_field *order, struct ml_ec_task *task) {
     *top &= ~(ml_word)0 >> spare_bits;
 }
 
-/* Undoes the fold, and supplies the one multiple that the ladder cannot: the point itself. */
+/* Undoes the fold, and supplies the multiples that the ladder cannot: the point itself, and infinity. */
 static void unfold_point(const struct ml_field *field, struct ml_ec_task *task) {
     struct ml_point *point = &task->multiple.point;
     ml_field_copy_if(field, point->x, task->x, task->is_one);
     ml_field_copy_if(field, point->y, task->y, task->is_one);
     ml_field_copy_if(field, point->z, (ml_number){1}, task->is_one);
+    ml_field_copy_if(field, point->z, (ml_number){0}, ml_words_zero(task->scalar, field->count));
     ml_number opposite;
     ml_field_sub(field, opposite, (ml_number){0}, point->y);
     ml_field_copy_if(field, point->y, opposite, task->negated);

@@ -46,6 +46,12 @@ static bool publish(struct ml_ec_key_table *_Atomic *place, struct ml_ec_key_tab
     return false;
 }
 
+bool ml_ec_generator_table_is_due(const struct ml_curve *curve, size_t uses) {
+    static atomic_size_t earlier[ML_CURVES];
+    return curve->field.bits <= 256 || atomic_load(&earlier[curve->id]) >= ML_EC_USES_FOR_TABLE ||
+           atomic_fetch_add(&earlier[curve->id], uses) + uses >= ML_EC_USES_FOR_TABLE;
+}
+
 const void *ml_ec_generator_table(const struct ml_backend *backend, const struct ml_curve *curve) {
     static struct ml_ec_key_table *_Atomic tables[ML_BACKENDS][ML_CURVES];
     struct ml_ec_key_table *_Atomic *place = &tables[backend->id][curve->id];

@@ -5,10 +5,14 @@
 #include "engine_src/ec/curve.h"
 #include "engine_src/ec/ec.h"
 
+/* Counts uses of the generator, and says whether it should have its table by now. On the long curves a table takes
+ * longer to make than a program that signs once would save, so their first few uses take the ladder. */
+bool ml_ec_generator_table_is_due(const struct ml_curve *curve, size_t uses);
+
 /* Made on first use and kept for the life of the process. NULL without memory. */
 const void *ml_ec_generator_table(const struct ml_backend *backend, const struct ml_curve *curve);
 
-/* A key earns its table at this use, when the ladders so far have cost about as much as making one. */
+/* A point earns its table at this use, when the ladders so far have cost about as much as making one. */
 enum { ML_EC_USES_FOR_TABLE = 8 };
 
 /* The most that all keys' tables take together. Keys that come later go on using the ladder. */

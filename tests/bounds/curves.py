@@ -174,6 +174,28 @@ class Field32(Field):
         return self.centred(2**255 + 2**232, wrapped)
 
 
+class FieldFma(Field):
+    def __init__(self, file: str) -> None:
+        super().__init__(file, constant("limbs.h", "RADIX_FMA"))
+        self.unit = self.zero
+        self.read = self.centred([2**self.radix] * (self.length - 1) + [2**self.top_bits])
+
+    def centred(self, sums: list[int]) -> Element:
+        self.fits(max(sums), 2**53, "a sum")
+        widths = [self.radix] * (self.length - 1) + [self.top_bits]
+        limbs = [2 ** (width - 1) + (sums[i - 1] >> widths[i - 1]) + 1 for i, width in enumerate(widths)]
+        return Element(tuple((-n, n) for n in [*limbs, sum(n << self.radix * i for i, n in enumerate(limbs))]))
+
+    def mul(self, a: Element, b: Element) -> Element:
+        columns = [sum(size(a.limbs[i]) * size(b.limbs[j]) for i, j in self.pairs(k)) for k in range(2 * self.length)]
+        low = self.length << self.radix - 1
+        self.fits(max(columns) + low, 2 ** (51 + self.radix), "a column")
+        sums = [low * bool(column) + (columns[k - 1] + low >> self.radix) for k, column in enumerate(columns)]
+        self.fits(max(sums), 2**53, "a sum")
+        folded = max(2 ** (self.radix - 1), sums[-1] << self.radix - self.top_bits) + (max(sums) >> self.top_bits) + 1
+        return self.centred([n + folded for n in sums[: self.length]])
+
+
 State = Sequence[Element]
 
 
@@ -271,7 +293,10 @@ def main() -> None:
     check_windows()
     for file in "p192.c", "p224.c", "p256.c", "p384.c", "p521.c", "curve25519.c":
         folds = file == "curve25519.c"
-        for field in (Folded52(file) if folds else Field52(file)), Field32(file):
+        fields: list[Field] = [Folded52(file) if folds else Field52(file), Field32(file)]
+        if file == "p521.c":
+            fields.append(FieldFma(file))
+        for field in fields:
             check_points(field)
             (check_ladder_25519 if folds else check_ladder)(field)
             print(f"{field.name}: {field.length} limbs, at most {field.fullest:.0%} of a limit")

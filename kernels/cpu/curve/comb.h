@@ -30,19 +30,18 @@ static void look_up(struct partial_sum *r, const struct table *table, const ml_w
     const ivec negative = lanes_where_equal(window & (2 * ENTRIES), (ivec){0} + 2 * ENTRIES);
     const ivec magnitude = (ivec)((uvec)(((window ^ negative) & (2 * ENTRIES - 1)) + 1) >> 1);
 
-    struct entry found = {0};
+    ivec x[CELLS] = {0}, y[CELLS] = {0};
     for (int e = 0; e < ENTRIES; e++) {
         const struct entry *entry = &table->entries[row * ENTRIES + e];
-        const cell wanted = (cell)lanes_where_equal(magnitude, (ivec){0} + (e + 1));
+        const ivec wanted = lanes_where_equal(magnitude, (ivec){0} + (e + 1));
         ML_EACH (i, CELLS) {
-            found.x.cells[i] |= entry->x.cells[i] & wanted;
-            found.y.cells[i] |= entry->y.cells[i] & wanted;
+            x[i] |= (ivec)entry->x.cells[i] & wanted;
+            y[i] |= (ivec)entry->y.cells[i] & wanted;
         }
     }
     ML_EACH (i, CELLS) {
-        const cell y = found.y.cells[i];
-        r->point.x.cells[i] = found.x.cells[i];
-        r->point.y.cells[i] = cell_select(negative, cell_offset(-y, i, (ivec){0} + 2), y);
+        r->point.x.cells[i] = (cell)x[i];
+        r->point.y.cells[i] = cell_select(negative, cell_offset(-(cell)y[i], i, (ivec){0} + 2), (cell)y[i]);
         r->point.z.cells[i] = table->one.cells[i];
     }
     r->infinite = lanes_where_equal(magnitude, (ivec){0});
@@ -93,7 +92,8 @@ static void comb(struct ml_multiple *const multiples[], size_t count, void *scra
             settle(&s->sums[n / 2], &s->total, &s->left, &s->right);
         }
     }
-    ML_EACH (i, CELLS) s->sums[0].point.z.cells[i] &= ~(cell)s->sums[0].infinite;
+    element *const z = &s->sums[0].point.z;
+    ML_EACH (i, CELLS) z->cells[i] = cell_select(s->sums[0].infinite, (cell){0}, z->cells[i]);
     point_write(multiples, count, 1, &s->sums[0].point);
 }
 

@@ -3,7 +3,8 @@
  * A form's header supplies:
  *
  *   field_product(r, a, b, kind)      a * b / 2^scale_bits
- *   cell_offset(a, at, units)         cell `at` of an element, raised so that `units` products may be subtracted
+ *   cell_offset(a, at, units)         cell `at` of an element, raised so that `units` products may be subtracted;
+ *                                     a signed form needs none
  *   cell_add_where(mask, a, b)        a + b in the lanes of a mask
  *   field_pack, field_unpack          between an element and signed 64-bit limbs
  *
@@ -15,8 +16,17 @@
 
 #if LANES_HAVE_IFMA
 #include "kernels/cpu/curve/field_52.h"
+#elif defined(FORM_FMA)
+#include "kernels/cpu/curve/field_fma.h"
 #else
 #include "kernels/cpu/curve/field_32.h"
+#endif
+
+#if FORM_SIGNED
+ML_INLINE cell cell_offset(cell a, int at, ivec units) {
+    (void)at, (void)units;
+    return a;
+}
 #endif
 
 static ML_NOINLINE void field_mul(element *r, const element *a, const element *b) { field_product(r, a, b, PRODUCT); }
@@ -31,12 +41,12 @@ ML_INLINE void field_sub(element *r, const element *a, const element *b, int uni
     ML_EACH (i, CELLS) r->cells[i] = cell_offset(a->cells[i], i, (ivec){0} + units) - b->cells[i];
 }
 
-/* r = a * factor, for a factor below 8. */
+/* r = a * factor, for a small factor. */
 ML_INLINE void field_scale(element *r, const element *a, int factor) {
-    ML_EACH (i, CELLS) r->cells[i] = a->cells[i] * factor;
+    ML_EACH (i, CELLS) r->cells[i] = a->cells[i] * (__typeof__(a->cells[0][0] + 0))factor;
 }
 
-ML_INLINE cell cell_select(ivec mask, cell yes, cell no) { return (yes & (cell)mask) | (no & ~(cell)mask); }
+ML_INLINE cell cell_select(ivec mask, cell yes, cell no) { return (cell)(((ivec)yes & mask) | ((ivec)no & ~mask)); }
 
 ML_INLINE void field_select(element *r, ivec mask, const element *yes, const element *no) {
     ML_EACH (i, CELLS) r->cells[i] = cell_select(mask, yes->cells[i], no->cells[i]);

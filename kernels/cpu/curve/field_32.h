@@ -17,11 +17,6 @@ enum { COLUMNS_IN_FLIGHT = LIMBS <= 14 ? 3 : 2 };
 
 ML_INLINE cell cell_add_where(ivec mask, cell a, cell b) { return a + (b & (cell)mask); }
 
-ML_INLINE cell cell_offset(cell a, int at, ivec units) {
-    (void)at, (void)units;
-    return a;
-}
-
 /* Limb i, in the low 32 bits of each lane. */
 ML_INLINE ivec limb_of(const element *a, int i) { return (ivec)((uvec)a->cells[i / 2] >> (i % 2 * 32)); }
 

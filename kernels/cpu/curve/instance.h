@@ -33,7 +33,7 @@ DEFINE_LADDER(widest_ladder, 8)
 enum { FEWEST_IN_BATCH = LANES == 2 ? 2 : (FIELD_BITS <= 256 ? 2 : 3) * (LANES / 4) + 1 };
 
 const struct ml_curve_kernel CURVE_SYMBOL = {
-    .scale_bits = FIELD_FOLDS ? 0 : RADIX * LIMBS,
+    .scale_bits = SCALE_BITS,
     .comb = comb,
     .comb_bytes = sizeof(struct comb_scratch),
     .comb_bytes_each = sizeof(struct partial_sum),

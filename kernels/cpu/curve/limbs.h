@@ -2,20 +2,33 @@
 #ifndef KERNELS_CPU_CURVE_LIMBS_H
 #define KERNELS_CPU_CURVE_LIMBS_H
 
+/* FMA limbs pay only on P-521, which is long and needs no chain of quotients. */
+#if FIELD_BITS != 521
 #define LANES_PREFER_MUL32
+#endif
 #include "kernels/curve.h"
 #include "kernels/lanes/shuffle.h"
 
-/* 2^255 - 19 is reduced by folding the upper half down. The other primes use Montgomery's reduction. */
+/* 2^255 - 19 is reduced by folding the upper half down. The other primes use Montgomery's reduction, except under FMA.
+ */
 #define FIELD_FOLDS (FIELD_BITS == 255)
 
-/* A cell is what an element is stored and added in: one 52-bit limb a lane, or two shorter ones. */
+/* A cell is what an element is stored and added in: one long limb a lane, or two shorter ones. */
 #if LANES_HAVE_IFMA
 enum { RADIX = FIELD_FOLDS ? 51 : 52, LIMBS = ML_CEIL_DIV(FIELD_BITS, RADIX), CELLS = LIMBS };
 typedef uvec cell;
+#elif defined(FORM_FMA)
+enum { RADIX_FMA = 44, RADIX = RADIX_FMA, LIMBS = ML_CEIL_DIV(FIELD_BITS, RADIX), CELLS = LIMBS };
+typedef dvec cell;
 #else
 enum { RADIX = RADIX_32, LIMBS = ML_CEIL_DIV(FIELD_BITS, RADIX), CELLS = ML_CEIL_DIV(LIMBS, 2) };
 typedef int32_t cell __attribute__((vector_size(8 * LANES), may_alias));
+#endif
+
+#ifdef FORM_FMA
+enum { SCALE_BITS = 0 };
+#else
+enum { SCALE_BITS = FIELD_FOLDS ? 0 : RADIX * LIMBS };
 #endif
 
 enum { WORDS = ML_WORDS(FIELD_BITS), TOP_BITS = FIELD_BITS - RADIX * (LIMBS - 1) };

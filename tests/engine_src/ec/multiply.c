@@ -61,6 +61,7 @@ static void check(const struct cases *cases, const struct ml_backend *backend, s
         const EC_POINT *base = cases->of[first + batch.count].base;
         bn_to_words(task->scalar, ML_FIELD_WORDS, cases->of[first + batch.count].scalar);
         if (!base) ml_ec_use_generator(&batch, task);
+        assert_int_equal(task->table == NULL, base != NULL);
         if (base) bn_to_words(task->x, ML_FIELD_WORDS, coordinate(reference, base, false));
         if (base) bn_to_words(task->y, ML_FIELD_WORDS, coordinate(reference, base, true));
     }
@@ -98,6 +99,7 @@ static void ladder_is_right(void **state) {
         BIGNUM *near_p = new_number(-64);
         BN_add(near_p, near_p, reference->p);
         add_edges(&cases, 1, low);
+        add_case(&cases, new_number(0), any);
         cases.essential = cases.count;
         for (long reach = 1; reach <= 4; reach++)
             add_edges(&cases, reach, reach % 2 ? any : point_from(reference, near_p));

@@ -86,6 +86,22 @@ static void check_result(const struct reference *reference, const struct call *c
     }
 }
 
+/* This test comes first, while the long curves' generators have no tables. */
+static void the_first_uses_need_no_table(void **state) {
+    for (enum ml_curve_id id = ML_P384; id <= ML_P521; id++) {
+        const struct reference *reference = reference_of(id);
+        for (unsigned use = 0; use < 2 * ML_EC_USES_FOR_TABLE; use++) {
+            struct call call;
+            set_valid(reference, &call, ML_OP_ECDSA_SIGN + use % 4);
+            run_on(test_backends()[0], &call.head);
+            check_result(reference, &call);
+            if (use == 3) assert_false(ml_ec_generator_table_is_due(reference->curve, 0));
+        }
+        assert_true(ml_ec_generator_table_is_due(reference->curve, 0));
+    }
+    release_references(state);
+}
+
 /* With and without a table for the key. */
 static void expect_verdict(const struct reference *reference, struct call *call, enum ml_status verdict) {
     for (const struct ml_backend *const *backend = test_backends(); *backend; backend++) {
@@ -322,6 +338,7 @@ static void key_tables_keep_to_their_budget_and_their_key(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_first_uses_need_no_table),
         cmocka_unit_test(verification_meets_every_case_of_addition),
         cmocka_unit_test(verification_reduces_x_modulo_the_order),
         cmocka_unit_test(digests_of_any_length_and_value),
