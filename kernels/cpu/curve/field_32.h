@@ -82,19 +82,33 @@ ML_INLINE void pack_columns(element *r, const uvec sums[LIMBS]) {
     }
 }
 
+/* Completes column k with the multiples of p so far and the carry, which comes last so that nothing waits for it. */
+ML_INLINE void reduce_column(uvec sums[], uvec quotient[LIMBS], int k) {
+    ML_EACH (i, LIMBS) {
+        const int64_t digit = i < k ? modulus_digit(k - i) : 0; /* plus or minus a power of two */
+        if (digit > 0) accumulate(&sums[k], (ivec)(quotient[i] << __builtin_ctzll(digit)));
+        if (digit < 0) accumulate(&sums[k], -(ivec)(quotient[i] << __builtin_ctzll(digit)));
+    }
+    if (k > 0) sums[k] += sums[k - 1] >> RADIX;
+    if (k < LIMBS) quotient[k] = sums[k] & LIMB_MASK;
+}
+
+ML_INLINE void complete_columns(uvec sums[], uvec quotient[LIMBS], const struct factors *f, int from, int end) {
+    ML_EACH (group, ML_CEIL_DIV(end - from, COLUMNS_IN_FLIGHT)) {
+        const int first = from + group * COLUMNS_IN_FLIGHT;
+        add_products(sums, f, first, end);
+        ML_EACH (c, COLUMNS_IN_FLIGHT)
+            if (first + c < end) reduce_column(sums, quotient, first + c);
+    }
+}
+
 ML_INLINE void montgomery_product(element *r, const struct factors *f) {
+    /* Two loops, since one would be past the size that clang unrolls. */
+    enum { MIDDLE = LIMBS / COLUMNS_IN_FLIGHT * COLUMNS_IN_FLIGHT };
     uvec sums[2 * LIMBS], quotient[LIMBS] = {0};
     ML_EACH (k, 2 * LIMBS - 1) sums[k] = column_origin(k > 0, k >= LIMBS);
-    ML_EACH (k, 2 * LIMBS - 1) {
-        if (k % COLUMNS_IN_FLIGHT == 0) add_products(sums, f, k, 2 * LIMBS - 1);
-        ML_EACH (i, LIMBS) {
-            const int64_t digit = i < k ? modulus_digit(k - i) : 0; /* plus or minus a power of two */
-            if (digit > 0) accumulate(&sums[k], (ivec)(quotient[i] << __builtin_ctzll(digit)));
-            if (digit < 0) accumulate(&sums[k], -(ivec)(quotient[i] << __builtin_ctzll(digit)));
-        }
-        if (k > 0) sums[k] += sums[k - 1] >> RADIX;
-        if (k < LIMBS) quotient[k] = sums[k] & LIMB_MASK;
-    }
+    complete_columns(sums, quotient, f, 0, MIDDLE);
+    complete_columns(sums, quotient, f, MIDDLE, 2 * LIMBS - 1);
     sums[2 * LIMBS - 1] = sums[2 * LIMBS - 2] >> RADIX;
     pack_columns(r, sums + LIMBS);
 }
