@@ -1,3 +1,4 @@
+/* ml_run(): groups alike requests, and sends each group by its route. */
 #include "engine_src/core/backends.h"
 #include "engine_src/core/engine.h"
 #include "engine_src/core/memory.h"

@@ -1,3 +1,4 @@
+/* The names that users see, in counters and tuning files. */
 #include "engine_src/stats/stats.h"
 
 const char *ml_op_name(enum ml_op op) {

@@ -1,3 +1,4 @@
+/* montlane status: loads the configuration, and says what keeps Montlane from serving. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <libgen.h>

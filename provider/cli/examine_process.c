@@ -1,3 +1,4 @@
+/* montlane status --pid: compares what a process has loaded with what a restart would load. */
 #include <err.h>
 #include <errno.h>
 #include <stdlib.h>

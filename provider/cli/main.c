@@ -1,3 +1,4 @@
+/* The montlane command: its subcommands and their usage. */
 #include <err.h>
 #include <openssl/ssl.h>
 #include <stdio.h>
