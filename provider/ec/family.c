@@ -5,6 +5,7 @@
 #include <openssl/params.h>
 
 #include "provider/async/pause.h"
+#include "provider/decoder.h"
 #include "provider/ec/generate.h"
 #include "provider/ec/key.h"
 #include "provider/generator.h"
@@ -14,6 +15,11 @@
 static const OSSL_DISPATCH *stock_ecdsa, *stock_ecdh;
 
 static void *new_key(void *provctx) { return ml_ec_adopt(ml_provider_of(provctx), STOCK(new, NEW)(provctx)); }
+
+static void *load(const void *reference, size_t size) {
+    EC_KEY *key = STOCK(load, LOAD)(reference, size);
+    return ml_decoding_provider() ? ml_ec_adopt(ml_decoding_provider(), key) : key;
+}
 
 static void *duplicate(const void *key, int selection) {
     const struct ml_ec_key *state = ml_ec_key_of(key);
@@ -66,7 +72,7 @@ static bool import_private_key(EC_KEY *key, const struct ml_ec_curve *curve, con
     return imported;
 }
 
-/* A key that was read from a file or a certificate comes this way at its first use. */
+/* A key made from its numbers, or another provider's key at its first use. */
 static bool import_with_kept_group(EC_KEY *key, int selection, const OSSL_PARAM params[]) {
     const int needed = OSSL_KEYMGMT_SELECT_ALL_PARAMETERS | OSSL_KEYMGMT_SELECT_PUBLIC_KEY;
     const struct ml_ec_key *state = ml_ec_key_of(key);
@@ -138,7 +144,7 @@ static int validate(const void *key, int selection, int thoroughness) {
 
 static const OSSL_DISPATCH key_manager[] = {ML_ENTRY(OSSL_FUNC_KEYMGMT_NEW, new_key),
                                             ML_ENTRY(OSSL_FUNC_KEYMGMT_DUP, duplicate),
-                                            ML_ENTRY(OSSL_FUNC_KEYMGMT_LOAD, NULL),
+                                            ML_ENTRY(OSSL_FUNC_KEYMGMT_LOAD, load),
                                             ML_ENTRY(OSSL_FUNC_KEYMGMT_IMPORT, import),
                                             ML_ENTRY(OSSL_FUNC_KEYMGMT_SET_PARAMS, set_params),
                                             ML_ENTRY(OSSL_FUNC_KEYMGMT_GET_PARAMS, get_params),
@@ -173,6 +179,7 @@ static bool prepare(struct ml_provider *provider) { return ml_ec_method_prepare(
 static const struct ml_algorithm algorithms[] = {
     {.operation = OSSL_OP_KEYMGMT, .name = "EC", .overrides = key_manager, .stock = &ml_ec_stock},
     {.operation = OSSL_OP_ENCODER, .name = "EC"},
+    {.operation = OSSL_OP_DECODER, .name = "EC"},
     {.operation = OSSL_OP_SIGNATURE, .name = "ECDSA", .overrides = ecdsa, .stock = &stock_ecdsa},
     {.operation = OSSL_OP_SIGNATURE, .name = "ECDSA-"},
     {.operation = OSSL_OP_KEYEXCH, .name = "ECDH", .overrides = ecdh, .stock = &stock_ecdh},

@@ -171,6 +171,7 @@ static const struct ml_algorithm algorithms[] = {
     {.operation = OSSL_OP_KEYMGMT, .name = "X25519", .overrides = key_manager, .stock = &stock_keys},
     {.operation = OSSL_OP_KEYEXCH, .name = "X25519", .overrides = key_exchange, .stock = &stock_exchange},
     {.operation = OSSL_OP_ENCODER, .name = "X25519"},
+    {.operation = OSSL_OP_DECODER, .name = "X25519"},
     {.operation = OSSL_OP_KEM, .name = "X25519"},
     {0}};
 

@@ -12,7 +12,8 @@ struct family {
     const char *type, *group, *op;
 };
 
-static const struct family families[] = {{"DH", "ffdhe2048", "dh"}};
+static const struct family families[] = {
+    {"DH", "ffdhe2048", "dh"}, {"EC", "P-256", "ecdh"}, {"X25519", NULL, "x25519"}, {"EC", "sect233k1", NULL}};
 
 static const struct form {
     int selection;
