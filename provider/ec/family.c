@@ -34,8 +34,9 @@ static void forget_point(const EC_KEY *key) {
     if (state) ml_ec_key_cache_clear(&state->cache);
 }
 
+/* Setting a key's point format must not free a table that other threads are verifying with. */
 static int set_params(void *key, const OSSL_PARAM params[]) {
-    forget_point(key);
+    if (OSSL_PARAM_locate_const(params, OSSL_PKEY_PARAM_ENCODED_PUBLIC_KEY)) forget_point(key);
     return STOCK(set_params, SET_PARAMS)(key, params);
 }
 
