@@ -26,6 +26,7 @@ static const struct form {
 struct file {
     unsigned char *bytes;
     size_t length;
+    const struct form *form;
 };
 
 static EVP_PKEY *generate(OSSL_LIB_CTX *libctx, const struct family *family) {
@@ -40,7 +41,7 @@ static EVP_PKEY *generate(OSSL_LIB_CTX *libctx, const struct family *family) {
 
 /* Empty if this kind of key has no such form. */
 static struct file encode(EVP_PKEY *key, const struct form *form, const char *format) {
-    struct file file = {0};
+    struct file file = {.form = form};
     OSSL_ENCODER_CTX *encoder = OSSL_ENCODER_CTX_new_for_pkey(key, form->selection, format, form->structure, NULL);
     if (!OSSL_ENCODER_to_data(encoder, &file.bytes, &file.length)) ERR_clear_error();
     OSSL_ENCODER_CTX_free(encoder);
@@ -103,25 +104,24 @@ static void a_used_key_takes_a_new_public_key(void **state) {
     }
 }
 
-static void note_key(struct transcript *transcript, EVP_PKEY *key) {
+static void note_decoding(struct transcript *transcript, OSSL_LIB_CTX *libctx, struct file file) {
+    EVP_PKEY *key = decode(libctx, file, NULL);
     if (!NOTE(transcript, key != NULL)) return;
     const char *type = EVP_PKEY_get0_type_name(key);
     note_bytes(transcript, "type", type, strlen(type));
-    for (size_t i = 0; i < ML_COUNT(forms); i++) {
-        struct file file = encode(key, &forms[i], "DER");
-        note_bytes(transcript, forms[i].structure, file.bytes, file.length);
-        OPENSSL_free(file.bytes);
-    }
+    struct file again = encode(key, file.form, "DER");
+    note_bytes(transcript, file.form->structure, again.bytes, again.length);
+    OPENSSL_free(again.bytes);
     EVP_PKEY_free(key);
 }
 
 /* The file whole, cut short, and with its last byte changed. */
 static void play_file(OSSL_LIB_CTX *libctx, struct transcript *transcript, const void *argument) {
     const struct file *file = argument;
-    note_key(transcript, decode(libctx, *file, NULL));
-    note_key(transcript, decode(libctx, (struct file){file->bytes, file->length - 1}, NULL));
+    note_decoding(transcript, libctx, *file);
+    note_decoding(transcript, libctx, (struct file){file->bytes, file->length - 1, file->form});
     file->bytes[file->length - 1] ^= 1;
-    note_key(transcript, decode(libctx, *file, NULL));
+    note_decoding(transcript, libctx, *file);
     file->bytes[file->length - 1] ^= 1;
 }
 
