@@ -10,7 +10,7 @@ set(CRYPTO_MB_ROOT "" CACHE PATH "Where Intel's crypto_mb is installed, for benc
 if(CRYPTO_MB_ROOT)
   find_library(CRYPTO_MB_LIBRARY crypto_mb HINTS ${CRYPTO_MB_ROOT}/lib REQUIRED)
   find_path(CRYPTO_MB_INCLUDE crypto_mb/rsa.h HINTS ${CRYPTO_MB_ROOT}/include PATH_SUFFIXES aggregator REQUIRED)
-  target_sources(bench_library PRIVATE crypto_mb.c ${PROJECT_SOURCE_DIR}/engine_src/library/der.c)
+  target_sources(bench_library PRIVATE crypto_mb.c)
   target_compile_definitions(bench_library PRIVATE HAVE_CRYPTO_MB)
   target_include_directories(bench_library SYSTEM PRIVATE ${CRYPTO_MB_INCLUDE})
   target_link_libraries(bench_library PRIVATE ${CRYPTO_MB_LIBRARY})

@@ -8,7 +8,7 @@
 #include <openssl/evp.h>
 
 #include "bench/support/race.h"
-#include "engine_src/library/der.h"
+#include "engine_src/ec/der.h"
 
 enum { MOST_BYTES = 512, MOST_WORDS = MOST_BYTES / 8 };
 enum { N, P, Q, DP, DQ, Q_INVERSE, SCALAR = 0, X, Y, NUMBERS = Q_INVERSE + 1 };
@@ -88,7 +88,9 @@ static void start_curve(struct peer *peer) {
         read_numbers(
             peer, (const char *[]){OSSL_PKEY_PARAM_PRIV_KEY, OSSL_PKEY_PARAM_EC_PUB_X, OSSL_PKEY_PARAM_EC_PUB_Y, NULL});
         memcpy(peer->in + bytes - sizeof load->digest, load->digest, sizeof load->digest);
-        require(!load->signs || ml_der_read(peer->pair, bytes, load->outputs, load->signs->signature_length), "DER");
+        require(!load->signs || ml_ecdsa_decode(peer->pair, peer->pair + bytes, bytes, load->outputs,
+                                                load->signs->signature_length),
+                "DER");
     }
     crypto_mb_call(peer);
     require(!load->agreements || !memcmp(peer->out[0][0], load->outputs, bytes), "the same secret");

@@ -9,7 +9,7 @@
 #include <openssl/params.h>
 
 #include "engine_src/core/memory.h"
-#include "engine_src/library/der.h"
+#include "engine_src/ec/der.h"
 #include "engine_src/library/hash.h"
 
 enum { NAME_BYTES = 64 };
@@ -194,5 +194,5 @@ void montlane_key_free(struct montlane_key *key) {
 
 size_t montlane_key_output_size(const struct montlane_key *key) {
     if (!key) return 0;
-    return key->type == ML_KEY_EC ? ml_der_most_bytes(key->bits) : key->bytes;
+    return key->type == ML_KEY_EC ? ml_ecdsa_most_bytes(key->bits) : key->bytes;
 }

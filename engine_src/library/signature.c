@@ -1,8 +1,8 @@
 /* Signing and verifying: the schemes' encodings around the engine's raw operations. */
 #include <openssl/rsa.h>
 
+#include "engine_src/ec/der.h"
 #include "engine_src/library/batch.h"
-#include "engine_src/library/der.h"
 #include "engine_src/library/key.h"
 #include "engine_src/library/pss.h"
 
@@ -48,7 +48,7 @@ static enum montlane_status admit_sign(const void *argument, struct ml_demand *d
     if (!request->signature) return MONTLANE_BAD_INPUT;
     if (!key->is_private) return MONTLANE_WRONG_KEY;
     if (request->signature_size <
-        (request->scheme == MONTLANE_ECDSA ? ml_der_most_bytes(key->bits) : number_bytes(key)))
+        (request->scheme == MONTLANE_ECDSA ? ml_ecdsa_most_bytes(key->bits) : number_bytes(key)))
         return MONTLANE_SHORT_BUFFER;
     *demand = (struct ml_demand){key->rsa ? ML_OP_RSA_PRIVATE : ML_OP_ECDSA_SIGN, key->bits,
                                  sizeof(struct slot) + number_bytes(key), 0};
@@ -78,7 +78,8 @@ static enum montlane_status finish_sign(struct ml_worker *worker, void *argument
     struct montlane_sign_request *request = argument;
     const struct slot *slot = memory;
     if (request->scheme == MONTLANE_ECDSA) {
-        request->signature_length = ml_der_write(request->signature, slot->number, request->key->bytes);
+        const size_t bytes = request->key->bytes;
+        request->signature_length = ml_ecdsa_encode(request->signature, slot->number, slot->number + bytes, bytes);
     } else {
         request->signature_length = number_bytes(request->key);
         memcpy(request->signature, slot->number, request->signature_length);
@@ -122,7 +123,8 @@ static enum montlane_status prepare_verify(struct ml_worker *worker, const void 
         return MONTLANE_OK;
     }
     const bool in_der = request->scheme == MONTLANE_ECDSA;
-    if (in_der && !ml_der_read(slot->number, key->bytes, request->signature, request->signature_length))
+    if (in_der && !ml_ecdsa_decode(slot->number, slot->number + key->bytes, key->bytes, request->signature,
+                                   request->signature_length))
         return MONTLANE_BAD_SIGNATURE;
     const uint8_t *pair = in_der ? slot->number : request->signature;
     slot->verify = (struct ml_ecdsa_verify_request){.head = slot->verify.head,

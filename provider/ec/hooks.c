@@ -1,7 +1,7 @@
 /* The hooks of our EC_KEY_METHOD. Each fills a request, and falls back on OpenSSL's own hook. */
 #include "engine_src/core/memory.h"
+#include "engine_src/ec/der.h"
 #include "provider/ec/key.h"
-#include "provider/ec/signature_der.h"
 
 /* A request with all that it reads and writes, as ml_provider_run() wants it. */
 struct call {

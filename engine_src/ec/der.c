@@ -1,4 +1,4 @@
-#include "provider/ec/signature_der.h"
+#include "engine_src/ec/der.h"
 
 #include "engine_src/ec/ec.h"
 
@@ -10,6 +10,11 @@ enum {
     MOST_INTEGER_BYTES = 3 + ML_EC_MOST_BYTES,
     MOST_BYTES = 3 + 2 * MOST_INTEGER_BYTES
 };
+
+size_t ml_ecdsa_most_bytes(unsigned bits) {
+    const size_t content = 2 * (2 + (size_t)bits / 8 + 1);
+    return content + (content < SHORT_LENGTHS ? 2 : 3);
+}
 
 static size_t encode_integer(uint8_t *der, const uint8_t *number, size_t bytes) {
     for (; bytes > 1 && number[0] == 0; bytes--) number++;
