@@ -134,9 +134,7 @@ static void time_job(struct subject *s) {
 }
 
 int main(int argc, char **argv) {
-    engine.policy.backend = argc > 1 ? NULL : ml_backend_best();
-    for (enum ml_backend_id id = 0; argc > 1 && id < ML_BACKENDS; id++)
-        if (!strcmp(argv[1], ml_backend_name(id))) engine.policy.backend = ml_backend_supported(id);
+    engine.policy.backend = argc > 1 ? ml_backend_named(argv[1]) : ml_backend_best();
     require(engine.policy.backend != NULL, "a backend that runs here");
     unsigned long only = argc > 2 ? strtoul(argv[2], NULL, 10) : 0, batch = argc > 3 ? strtoul(argv[3], NULL, 10) : 16;
     require(batch >= 1 && batch <= MOST_BATCH, "a batch of 1 to 64");

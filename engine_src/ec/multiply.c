@@ -66,7 +66,7 @@ void ml_ec_call_kernel(const struct ml_ec_batch *batch, const struct ml_ladder *
         find_scale(&curve->field, kernel, scale);
         ml_field_raise(&curve->field, raised_scale, scale);
     }
-    struct ml_multiple *multiples[ML_EC_MOST_LANES];
+    struct ml_multiple *multiples[ML_MOST_LANES];
     for (size_t i = 0; i < count; i++) {
         struct ml_ec_task *task = tasks[i];
         multiples[i] = &task->multiple;
@@ -95,7 +95,7 @@ static enum ml_status run_group(const struct ml_ec_batch *batch, struct ml_ec_ta
 enum ml_status ml_ec_multiply(struct ml_ec_batch *batch) {
     enum ml_status status = ML_OK;
     for (int tabled = 0; tabled < 2; tabled++) {
-        struct ml_ec_task *group[ML_EC_MOST_LANES];
+        struct ml_ec_task *group[ML_MOST_LANES];
         size_t held = 0;
         for (size_t i = 0; status == ML_OK && i < batch->count; i++) {
             if ((batch->tasks[i].table != NULL) == tabled) group[held++] = &batch->tasks[i];

@@ -21,6 +21,4 @@ enum ml_status ml_ec_self_test(const struct ml_ec_batch *batch, const struct ml_
 void ml_ec_scale_point(const struct ml_curve *curve, const struct ml_curve_kernel *kernel, struct ml_point *r,
                        const ml_word *x, const ml_word *y);
 
-enum { ML_EC_MOST_LANES = 8 };
-
 #endif

@@ -27,7 +27,7 @@ static enum ml_status test_kernel(const struct ml_backend *backend, const void *
     enum ml_status status = ml_ec_batch_open(&batch, &steps, count);
     if (status != ML_OK) return status;
 
-    struct ml_ec_task *tasks[ML_EC_MOST_LANES];
+    struct ml_ec_task *tasks[ML_MOST_LANES];
     for (; batch.count < count; batch.count++) {
         struct ml_ec_task *task = tasks[batch.count] = ml_ec_next_task(&batch, NULL);
         known_scalar(&curve->order, task->scalar);

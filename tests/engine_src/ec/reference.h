@@ -2,17 +2,13 @@
 #ifndef TESTS_ENGINE_EC_REFERENCE_H
 #define TESTS_ENGINE_EC_REFERENCE_H
 
-#include <setjmp.h>
-#include <stdarg.h>
-
 #include <openssl/ec.h>
 
 #include "engine_src/ec/curve.h"
 #include "engine_src/ec/ec.h"
+#include "tests/support/assertions.h"
 #include "tests/support/backends.h"
 #include "tests/support/numbers.h"
-
-#include <cmocka.h>
 
 enum { NIST_CURVES = ML_CURVE25519 };
 

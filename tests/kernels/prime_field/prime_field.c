@@ -1,11 +1,8 @@
 /* Arithmetic modulo each curve's prime and order, against BN. */
-#include <setjmp.h>
-#include <stdarg.h>
 
 #include "engine_src/ec/curve.h"
+#include "tests/support/assertions.h"
 #include "tests/support/numbers.h"
-
-#include <cmocka.h>
 
 enum { NUMBERS = 24, ROUNDS = 50 };
 
