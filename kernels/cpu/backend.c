@@ -2,9 +2,8 @@
 #include "kernels/backend.h"
 
 #include "kernels/cpu/ring/layouts.h"
-
-extern const struct ml_curve_kernels ML_SYMBOL(curves);
-extern const struct ml_long_kernels ML_SYMBOL(longs);
+#include "kernels/curve.h"
+#include "kernels/long.h"
 
 /* Past this, a pair's fold table misses the cache so often that one modulus after the other is faster. */
 enum { LONGEST_PAIR = 2816 };

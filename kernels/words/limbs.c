@@ -2,7 +2,8 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "digits are read at byte offsets");
 
-void ml_limbs_from_words(const struct ml_limb_format *format, ml_limb *limbs, const ml_word *x, size_t x_count) {
+void ml_limbs_from_words(const struct ml_limb_format *format, ml_integer_limb *limbs, const ml_word *x,
+                         size_t x_count) {
     const size_t radix = format->radix, count = format->count, stride = format->stride;
     const ml_word mask = ((ml_word)1 << radix) - 1;
     size_t i = 0, at = 0;
@@ -33,7 +34,7 @@ static void negate_if(ml_word *x, size_t count, ml_word mask) {
 }
 
 void ml_limbs_to_words(const struct ml_limb_format *format, const struct ml_modulus *modulus, ml_word *r,
-                       const ml_limb *limbs, size_t value_bits, ml_word *spare) {
+                       const ml_integer_limb *limbs, size_t value_bits, ml_word *spare) {
     const unsigned radix = format->radix, count = format->count, stride = format->stride;
     const ml_word mask = ((ml_word)1 << radix) - 1;
     int64_t carry = 0;

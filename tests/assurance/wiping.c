@@ -57,7 +57,7 @@ static void add_number(const ml_word *x, size_t count) {
     forms++;
     for (unsigned radix = SHORTEST_RADIX; radix <= LONGEST_RADIX; radix++)
         for (int centred = 0; centred < 2; centred++, forms++) {
-            ml_limb limbs[3 * SECRET_WORDS];
+            ml_integer_limb limbs[3 * SECRET_WORDS];
             struct ml_limb_format format = {(unsigned)(64 * count / radix + 2), 1, radix, centred};
             ml_limbs_from_words(&format, limbs, x, count);
             for (size_t i = 0; i < format.count; i++) {

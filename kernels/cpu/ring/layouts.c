@@ -9,7 +9,8 @@ static struct ml_limb_format format_of(const struct ml_ring *ring) {
 void ML_SYMBOL(ring_import)(const struct ml_ring *ring, vec *r, const struct ml_modulus *const moduli[],
                             const ml_word *const x[]) {
     struct ml_limb_format format = format_of(ring);
-    for (unsigned m = 0; m < ring->width; m++) ml_limbs_from_words(&format, (ml_limb *)r + m, x[m], moduli[m]->count);
+    for (unsigned m = 0; m < ring->width; m++)
+        ml_limbs_from_words(&format, (ml_integer_limb *)r + m, x[m], moduli[m]->count);
     for (int k = 0; k < ring_vectors(ring); k++) r[k] = vec_from_integers((ivec)r[k]);
 }
 
@@ -18,7 +19,8 @@ void ML_SYMBOL(ring_export)(const struct ml_ring *ring, ml_word *const x[], vec 
     for (int k = 0; k < ring_vectors(ring); k++) a[k] = (vec)vec_to_integers(a[k]);
     for (unsigned m = 0; m < ring->width; m++) {
         const struct ml_modulus *modulus = ring->moduli[m];
-        ml_limbs_to_words(&format, modulus, x[m], (ml_limb *)a + m, ML_MAX(value_bits, modulus->bits + 1), spare);
+        ml_limbs_to_words(&format, modulus, x[m], (ml_integer_limb *)a + m, ML_MAX(value_bits, modulus->bits + 1),
+                          spare);
     }
 }
 

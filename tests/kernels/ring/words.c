@@ -97,7 +97,7 @@ static void limbs_keep_the_value_and_its_sign(void **state) {
     BN_CTX *ctx = BN_CTX_new();
     for (int round = 0; round < ROUNDS; round++) {
         ml_word n_words[MOST_WORDS], x_words[MOST_WORDS], r[MOST_WORDS], spare[MOST_WORDS];
-        ml_limb limbs[2 * MOST_WORDS];
+        ml_integer_limb limbs[2 * MOST_WORDS];
         struct ml_modulus modulus;
         unsigned radix = 26 + (unsigned)(seeded_word() % 27), bits = 1 + (unsigned)(seeded_word() % 500);
         struct ml_limb_format format = {ML_CEIL_DIV(bits + 2, radix), 2, radix, round % 3 != 0};
