@@ -43,10 +43,8 @@ static bool check_libcrypto(struct ml_provider *provider, const OSSL_DISPATCH *c
 static bool read_settings(struct ml_provider *provider, struct ml_settings *settings, const OSSL_CORE_HANDLE *handle,
                           const OSSL_DISPATCH *core) {
     for (size_t i = 0; ml_setting_name(i); i++) {
-        char *value = NULL;
-        OSSL_PARAM query[] = {OSSL_PARAM_utf8_ptr(ml_setting_name(i), &value, 0), OSSL_PARAM_END};
-        if (ML_FUNCTION(core, core_get_params, CORE_GET_PARAMS)(handle, query) && value &&
-            !ml_settings_set(settings, ml_setting_name(i), value, provider->aside))
+        const char *value = ml_configured_value(handle, core, ml_setting_name(i));
+        if (value && !ml_settings_set(settings, ml_setting_name(i), value, provider->aside))
             (void)fprintf(stderr, "montlane: %s; running on stock OpenSSL\n", provider->aside);
     }
     if (!serves(provider)) return false;
@@ -145,9 +143,8 @@ static bool answer(OSSL_PARAM params[], const char *name, const char *text) {
 }
 
 static const char *backend_name(const struct ml_provider *provider) {
-    const struct ml_backend *backend = provider->engine.policy.backend;
-    if (!backend) backend = ml_backend_best();
-    return backend && !ml_backend_failed(backend) ? ml_backend_name(backend->id) : "delegated";
+    const struct ml_backend *backend = ml_this_machine(&provider->engine.policy).backend;
+    return backend ? ml_backend_name(backend->id) : "delegated";
 }
 
 static const char *warning_of(const struct ml_provider *provider) {

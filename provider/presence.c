@@ -1,12 +1,9 @@
 #include "provider/presence.h"
 
 #include <openssl/conf.h>
-#include <openssl/params.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#include "provider/mirror.h"
 
 static struct ml_presence_anchor anchor = {.magic = ML_PRESENCE_MAGIC, .format = ML_PRESENCE_FORMAT};
 
@@ -14,11 +11,9 @@ static struct ml_presence_anchor anchor = {.magic = ML_PRESENCE_MAGIC, .format =
 
 static void keep_settings(struct ml_presence *presence, const OSSL_CORE_HANDLE *handle, const OSSL_DISPATCH *core) {
     for (size_t i = 0; ml_setting_name(i); i++) {
-        char *value = NULL;
-        OSSL_PARAM query[] = {OSSL_PARAM_utf8_ptr(ml_setting_name(i), &value, 0), OSSL_PARAM_END};
+        const char *key = ml_setting_name(i), *value = ml_configured_value(handle, core, key);
         size_t used = strlen(presence->settings);
-        if (ML_FUNCTION(core, core_get_params, CORE_GET_PARAMS)(handle, query) && value)
-            (void)snprintf(presence->settings + used, sizeof presence->settings - used, "%s=%s\n", query->key, value);
+        if (value) (void)snprintf(presence->settings + used, sizeof presence->settings - used, "%s=%s\n", key, value);
     }
 }
 

@@ -1,7 +1,10 @@
 #include "provider/provider.h"
 
+#include <openssl/params.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+
+#include "provider/family.h"
 
 /* Slots are reused and never freed, so that readers need no lock. They come from the C library's allocator, since a
  * provider that stands aside may not have a libcrypto that it can call. */
@@ -39,6 +42,12 @@ struct ml_provider *ml_provider_of(const void *provctx) {
     for (struct slot *slot = slots; slot; slot = slot->next)
         if (slot->provider.provctx == provctx) return &slot->provider;
     return NULL;
+}
+
+const char *ml_configured_value(const OSSL_CORE_HANDLE *handle, const OSSL_DISPATCH *core, const char *key) {
+    char *value = NULL;
+    OSSL_PARAM query[] = {OSSL_PARAM_utf8_ptr(key, &value, 0), OSSL_PARAM_END};
+    return ML_FUNCTION(core, core_get_params, CORE_GET_PARAMS)(handle, query) ? value : NULL;
 }
 
 void ml_provider_count_refusal(const struct ml_provider *provider, const struct ml_request *request) {

@@ -2,6 +2,8 @@
 #ifndef PROVIDER_PROVIDER_H
 #define PROVIDER_PROVIDER_H
 
+#include <openssl/core.h>
+
 #include "engine_src/core/engine.h"
 #include "provider/settings.h"
 
@@ -24,6 +26,9 @@ void ml_provider_free(struct ml_provider *provider);
 
 /* The provider that has this provctx, or NULL. It takes no lock. */
 struct ml_provider *ml_provider_of(const void *provctx);
+
+/* The value of a key in the provider's section of the configuration, or NULL. */
+const char *ml_configured_value(const OSSL_CORE_HANDLE *handle, const OSSL_DISPATCH *core, const char *key);
 
 /* Runs one request. Inside an ASYNC job it may pause, so hold no lock across it.
  *

@@ -86,7 +86,8 @@ static bool run_after_pause(const struct ml_provider *provider, struct ml_reques
     return true;
 }
 
-/* A pause costs 1 us here and about 4 us more in a server's event loop, which a batch of these does not win back. */
+/* A pause costs 1 us in the provider and about 4 us more in a server's event loop, which a batch of these does not win
+ * back. */
 static bool is_too_quick(const struct ml_request *request) {
     return (request->op == ML_OP_RSA_PUBLIC && request->bits <= 2048) ||
            (request->op == ML_OP_EC_KEYGEN && request->bits <= 384) || request->op == ML_OP_X25519_KEYGEN;

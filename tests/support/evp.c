@@ -16,6 +16,15 @@ EVP_PKEY *evp_key_from_builder(OSSL_LIB_CTX *libctx, const char *type, OSSL_PARA
     return key;
 }
 
+EVP_PKEY *evp_generate(OSSL_LIB_CTX *libctx, const char *type, const char *group) {
+    EVP_PKEY_CTX *ctx = EVP_PKEY_CTX_new_from_name(libctx, type, NULL);
+    EVP_PKEY *made = NULL;
+    assert_true(EVP_PKEY_keygen_init(ctx) == 1 && (!group || EVP_PKEY_CTX_set_group_name(ctx, group) == 1) &&
+                EVP_PKEY_generate(ctx, &made) == 1);
+    EVP_PKEY_CTX_free(ctx);
+    return made;
+}
+
 int evp_sign(OSSL_LIB_CTX *libctx, EVP_PKEY *key, const char *message, struct evp_bytes *signature) {
     EVP_MD_CTX *ctx = EVP_MD_CTX_new();
     signature->length = sizeof signature->bytes;

@@ -10,6 +10,9 @@ enum { EVP_RSA_MOST_BYTES = 2048 + 8 };
 /* A key of any type. It frees the builder. */
 EVP_PKEY *evp_key_from_builder(OSSL_LIB_CTX *libctx, const char *type, OSSL_PARAM_BLD *builder);
 
+/* A fresh key. `group` may be NULL. */
+EVP_PKEY *evp_generate(OSSL_LIB_CTX *libctx, const char *type, const char *group);
+
 struct evp_bytes {
     size_t length;
     uint8_t bytes[EVP_RSA_MOST_BYTES];

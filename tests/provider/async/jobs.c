@@ -84,12 +84,3 @@ void assert_job_signed(const struct job *job) {
     assert_int_equal(job->result, 1);
     assert_int_equal(evp_verify(NULL, job->key, job->message, &job->out), 1);
 }
-
-EVP_PKEY *evp_generate(OSSL_LIB_CTX *libctx, const char *type, const char *group) {
-    EVP_PKEY_CTX *ctx = EVP_PKEY_CTX_new_from_name(libctx, type, NULL);
-    EVP_PKEY *made = NULL;
-    assert_true(EVP_PKEY_keygen_init(ctx) == 1 && (!group || EVP_PKEY_CTX_set_group_name(ctx, group) == 1) &&
-                EVP_PKEY_generate(ctx, &made) == 1);
-    EVP_PKEY_CTX_free(ctx);
-    return made;
-}

@@ -45,7 +45,4 @@ void job_abandon(struct job *job);
 /* Checks a finished work_sign against stock OpenSSL. */
 void assert_job_signed(const struct job *job);
 
-/* A fresh key. `group` may be NULL. */
-EVP_PKEY *evp_generate(OSSL_LIB_CTX *libctx, const char *type, const char *group);
-
 #endif

@@ -7,6 +7,7 @@
 
 #include "kernels/common.h"
 #include "tests/support/differential.h"
+#include "tests/support/evp.h"
 
 struct family {
     const char *type, *group, *op;
@@ -30,13 +31,7 @@ struct file {
 };
 
 static EVP_PKEY *generate(OSSL_LIB_CTX *libctx, const struct family *family) {
-    EVP_PKEY_CTX *ctx = EVP_PKEY_CTX_new_from_name(libctx, family->type, NULL);
-    EVP_PKEY *key = NULL;
-    assert_int_equal(EVP_PKEY_keygen_init(ctx), 1);
-    if (family->group) assert_int_equal(EVP_PKEY_CTX_set_group_name(ctx, family->group), 1);
-    assert_int_equal(EVP_PKEY_generate(ctx, &key), 1);
-    EVP_PKEY_CTX_free(ctx);
-    return key;
+    return evp_generate(libctx, family->type, family->group);
 }
 
 /* Empty if this kind of key has no such form. */
