@@ -2,6 +2,13 @@
 #ifndef KERNELS_LANES_FMA_SPLIT_H
 #define KERNELS_LANES_FMA_SPLIT_H
 
+/* Offered a memory operand, clang takes it even if it must store the register first. */
+#ifdef __clang__
+#define FMA_FACTOR "v"
+#else
+#define FMA_FACTOR "vm"
+#endif
+
 /* Written in C, the x86 compilers interleave neighbouring steps until they run out of registers. */
 ML_INLINE void lanes_fma_split(dvec *high, dvec *low, dvec a, dvec b) {
 #if defined(__x86_64__) && ML_ASSEMBLY
@@ -12,7 +19,7 @@ ML_INLINE void lanes_fma_split(dvec *high, dvec *low, dvec a, dvec b) {
             "vfmadd231pd %[a], %[b], %[lost]\n\t"
             "vaddpd %[lost], %[low], %[low]"
             : [lost] "=&v"(lost), [high] "+&v"(*high), [low] "+v"(*low)
-            : [a] "vm"(a), [b] "v"(b));
+            : [a] FMA_FACTOR(a), [b] "v"(b));
 #else
     const dvec rounded = lanes_fma(a, b, *high);
     *low += lanes_fma(a, b, *high - rounded);

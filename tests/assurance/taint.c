@@ -3,7 +3,7 @@
  * With the argument "branch" or "address" it leaks on purpose, and the tool must object. */
 #include <stdio.h>
 
-#include "engine_src/ec/ec.h"
+#include "engine_src/ec/tables.h"
 #include "engine_src/rsa/key.h"
 #include "engine_src/threads/threads.h"
 #include "tests/assurance/interfaces.h"
@@ -104,6 +104,10 @@ static void curves(const struct ml_backend *backend, const void *unused) {
     for (size_t i = 0; i < sizeof key; i++) key[i] = i ? (uint8_t)seeded_word() : 1;
     ml_secret(key, sizeof key);
     for (const unsigned *bits = workload_curves; *bits; bits++) {
+        /* A long curve's first uses of its generator take the ladder, and later ones the comb. */
+        const struct ml_curve *curve = ml_curve_of(*bits);
+        if (!ml_ec_generator_table_is_due(curve, 0)) work_curve(&engine, *bits, key, 1);
+        assert_true(ml_ec_generator_table_is_due(curve, ML_EC_USES_FOR_TABLE));
         work_curve(&engine, *bits, key, 1);
         work_curve(&engine, *bits, key, backend->lanes);
     }
