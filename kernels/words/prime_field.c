@@ -1,7 +1,5 @@
 #include "kernels/words/prime_field.h"
 
-#include "kernels/words/montgomery.h"
-
 void ml_field_add(const struct ml_field *field, ml_word *r, const ml_word *a, const ml_word *b) {
     ml_word carry = ml_words_add(r, a, b, field->count);
     ml_word borrow = ml_words_sub(r, r, field->words, field->count);
@@ -13,8 +11,53 @@ void ml_field_sub(const struct ml_field *field, ml_word *r, const ml_word *a, co
     ml_words_add_if(r, field->words, field->count, ml_mask(borrow));
 }
 
+/* A column of products: low + high * 2^128. */
+struct column {
+    ml_dword low;
+    ml_word high;
+};
+
+ML_INLINE void add_product(struct column *sum, ml_word a, ml_word b) {
+    ml_dword product = (ml_dword)a * b;
+#if defined(__x86_64__) && !defined(ML_ROLLED) && ML_ASSEMBLY
+    ml_word low = (ml_word)sum->low, middle = (ml_word)(sum->low >> 64);
+    __asm__("add %3, %0\n\tadc %4, %1\n\tadc $0, %2"
+            : "+&r"(low), "+&r"(middle), "+r"(sum->high)
+            : "r"((ml_word)product), "r"((ml_word)(product >> 64))
+            : "cc");
+    sum->low = (ml_dword)middle << 64 | low;
+#else
+    /* The carry is found without a comparison, which a compiler may turn into a branch. */
+    ml_dword total = sum->low + product;
+    sum->high += (ml_word)(((sum->low & product) | ((sum->low | product) & ~total)) >> 127);
+    sum->low = total;
+#endif
+}
+
 ML_INLINE void multiply(const struct ml_field *field, ml_word *r, const ml_word *a, const ml_word *b, int count) {
-    ml_montgomery_multiply(r, a, b, field->words, field->negative_inverse, count, false);
+    ml_number quotient = {0}, result = {0}, less = {0};
+    struct column sum = {0};
+    ML_EACH (k, 2 * count) {
+        ML_EACH (i, count)
+            if (i <= k && k - i < count) add_product(&sum, a[i], b[k - i]);
+        ML_EACH (i, count)
+            if (i < k && k - i < count) add_product(&sum, quotient[i], field->words[k - i]);
+        if (k < count) {
+            quotient[k] = (ml_word)sum.low * field->negative_inverse;
+            add_product(&sum, quotient[k], field->words[0]);
+        } else {
+            result[k - count] = (ml_word)sum.low;
+        }
+        sum = (struct column){(ml_dword)sum.high << 64 | (ml_word)(sum.low >> 64), 0};
+    }
+    ml_word borrow = 0;
+    ML_EACH (i, count) {
+        ml_dword difference = (ml_dword)result[i] - field->words[i] - borrow;
+        less[i] = (ml_word)difference;
+        borrow = (ml_word)(difference >> 64) & 1;
+    }
+    ml_word keep = ml_mask(borrow & ~(ml_word)sum.low);
+    ML_EACH (i, count) r[i] = ml_barrier(less[i] ^ ((less[i] ^ result[i]) & keep));
 }
 
 void ml_field_mul(const struct ml_field *field, ml_word *r, const ml_word *a, const ml_word *b) {

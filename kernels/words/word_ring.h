@@ -1,4 +1,4 @@
-/* A ring of one short modulus, on whole words. Its few limbs would leave a vector unit waiting on its own latency. */
+/* A ring of one short modulus, in scalar words. So few limbs would leave a vector unit waiting on its own latency. */
 #ifndef KERNELS_WORD_RING_H
 #define KERNELS_WORD_RING_H
 
