@@ -3,9 +3,8 @@
 #define ENGINE_THREADS_POOL_H
 
 #include <sched.h>
-#include <stdint.h>
-#include <time.h>
 
+#include "engine_src/core/clock.h"
 #include "engine_src/threads/threads.h"
 
 /* Room for the 8,192 processors that Linux can have. */
@@ -20,12 +19,6 @@ static inline void ml_affinity_take(const struct ml_affinity *mask) {
     struct ml_affinity now;
     if (ml_affinity_get(&now) && !CPU_EQUAL_S(sizeof now, now.sets, mask->sets))
         sched_setaffinity(0, sizeof *mask, mask->sets);
-}
-
-static inline int64_t ml_nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
 /* One turn of a loop that waits for another core. */

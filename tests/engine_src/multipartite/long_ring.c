@@ -1,16 +1,13 @@
 /* The one-thread ring for long moduli against BN, with Montgomery's reduction alone and with Barrett's beside it. */
-#include <setjmp.h>
-#include <stdarg.h>
 
+#include "engine_src/multipartite/long_ring.h"
 #include "engine_src/core/backends.h"
 #include "engine_src/core/memory.h"
-#include "engine_src/multipartite/long_ring.h"
 #include "kernels/float_mode.h"
+#include "tests/support/assertions.h"
 #include "tests/support/backends.h"
 #include "tests/support/numbers.h"
 #include "tests/support/power_case.h"
-
-#include <cmocka.h>
 
 static void check(const struct ml_backend *backend, enum ml_long_shift shift, unsigned ring_bits, unsigned bits,
                   unsigned exponent_bits) {

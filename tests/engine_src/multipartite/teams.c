@@ -1,16 +1,13 @@
 /* The k-ary multiplication against BN on real threads, however few the cores, and its schedule. */
 #include <sched.h>
-#include <setjmp.h>
-#include <stdarg.h>
 
 #include "engine_src/core/backends.h"
 #include "engine_src/multipartite/k_ary.h"
 #include "kernels/float_mode.h"
+#include "tests/support/assertions.h"
 #include "tests/support/backends.h"
 #include "tests/support/numbers.h"
 #include "tests/support/power_case.h"
-
-#include <cmocka.h>
 
 static const int64_t ENDLESS = (int64_t)1 << 60;
 static const struct ml_method *const versions[] = {&ml_k_ary_summed, &ml_k_ary_separate};

@@ -1,7 +1,4 @@
 /* CPU quotas, read from made-up cgroup trees, and the affinity mask. */
-#include <ftw.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -9,9 +6,9 @@
 
 #include "engine_src/threads/threads.h"
 #include "kernels/common.h"
+#include "tests/support/assertions.h"
 #include "tests/support/own_threads.h"
-
-#include <cmocka.h>
+#include "tests/support/temporary.h"
 
 static void write_file(const char *path, const char *text) {
     char folder[256];
@@ -23,19 +20,15 @@ static void write_file(const char *path, const char *text) {
     assert_true(file && fputs(text, file) >= 0 && !fclose(file));
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
-}
-
 /* `files` are paths and their contents in turn, up to a NULL. */
 static unsigned cores_for(const char *membership, const char *const files[]) {
-    char folder[] = "/tmp/montlane-cgroup-XXXXXX";
-    assert_true(mkdtemp(folder) && !chdir(folder));
+    char *folder = temporary_folder();
+    assert_true(!chdir(folder));
     if (membership) write_file("membership", membership);
     for (; *files; files += 2) write_file(files[0], files[1]);
     const unsigned cores = ml_cgroup_cores("membership", "fs");
-    assert_true(!chdir("/") && !nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS));
+    assert_true(!chdir("/"));
+    remove_temporary_folder(folder);
     return cores;
 }
 

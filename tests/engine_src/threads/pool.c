@@ -2,18 +2,15 @@
 #include <dlfcn.h>
 #include <fenv.h>
 #include <pthread.h>
-#include <setjmp.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
 #include "engine_src/threads/threads.h"
 #include "kernels/common.h"
+#include "tests/support/assertions.h"
 #include "tests/support/child.h"
 #include "tests/support/own_threads.h"
-
-#include <cmocka.h>
 
 enum { TASKS = 40 };
 

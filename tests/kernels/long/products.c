@@ -1,15 +1,12 @@
 /* The long kernels against BN: products of every shape, cut into ranges, on limbs at their extremes. */
-#include <setjmp.h>
-#include <stdarg.h>
 
 #include "engine_src/core/backends.h"
 #include "engine_src/core/memory.h"
 #include "kernels/float_mode.h"
 #include "kernels/long.h"
+#include "tests/support/assertions.h"
 #include "tests/support/backends.h"
 #include "tests/support/numbers.h"
-
-#include <cmocka.h>
 
 static ml_column *zeros(int length) {
     return memset(ml_alloc((size_t)length * sizeof(ml_column)), 0, (size_t)length * sizeof(ml_column));
