@@ -12,6 +12,7 @@
 
 #include "bench/gpu/rig.h"
 #include "bench/support/race.h"
+#include "provider/cli/median.h"
 #include "tests/support/counts.h"
 
 enum { KEYS = 4, INPUTS = 251, DIGEST_BYTES = 32, POINT_BYTES = 133 };
@@ -113,10 +114,6 @@ struct lineup {
     bool runs[ROUTES];
 };
 
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* The median microseconds for one batch, after one to warm up. */
 static double time_route(const struct lineup *lineup, int route, const struct batch *batch, size_t count) {
     double times[6];
@@ -133,8 +130,7 @@ static double time_route(const struct lineup *lineup, int route, const struct ba
                 "the GPU did not serve every request with the kernel asked for");
         check(lineup->contexts[ALL_CORES], batch, count);
     }
-    qsort(times + 1, ML_COUNT(times) - 1, sizeof *times, ascending);
-    return times[ML_COUNT(times) / 2];
+    return median_of(times + 1, ML_COUNT(times) - 1);
 }
 
 static void measure(const struct lineup *lineup, const struct workload *workload, size_t largest, bool peak_only) {

@@ -1,5 +1,6 @@
 /* Moves batches through a device. A stream is a queue with its own buffers; each caller borrows up to two, so that one
  * launch's transfers overlap another's arithmetic. An idle stream's buffers hold only zeros. */
+#include "engine_src/core/clock.h"
 #include "engine_src/gpu/opencl/opencl.h"
 
 #include <stdlib.h>
@@ -27,15 +28,9 @@ struct job {
     bool hung; /* no later wait is worth making */
 };
 
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 /* Releases the event once it is over. The driver's own wait would spin on a core, and would never give up. */
 static bool await(struct job *job, cl_event *event) {
-    const double start = seconds_now();
+    const int64_t start = ml_nanoseconds();
     for (;;) {
         cl_int state = CL_QUEUED;
         cl_int error = clGetEventInfo(*event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
@@ -44,7 +39,7 @@ static bool await(struct job *job, cl_event *event) {
             *event = NULL;
             return ml_opencl_ok(error ? error : state, "running a batch", job->problem);
         }
-        double waited = seconds_now() - start;
+        double waited = 1e-9 * (double)(ml_nanoseconds() - start);
         job->hung |= waited > job->batch->patience_seconds;
         if (job->hung)
             return ML_GPU_FAIL(job->problem, "the device did not answer in %u seconds", job->batch->patience_seconds);

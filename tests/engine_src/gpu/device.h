@@ -2,14 +2,10 @@
 #ifndef TESTS_ENGINE_GPU_DEVICE_H
 #define TESTS_ENGINE_GPU_DEVICE_H
 
-#include <setjmp.h>
-#include <stdarg.h>
-
 #include "engine_src/gpu/kernel.h"
+#include "tests/support/assertions.h"
 #include "tests/support/counts.h"
 #include "tests/support/power_case.h"
-
-#include <cmocka.h>
 
 /* Set by start_engine(), a CMocka setup, and freed by stop_engine(). */
 extern struct ml_engine engine;
