@@ -1,11 +1,11 @@
 /* The GPU route: chooses the device, keeps its kernels, and remembers what went wrong. */
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "engine_src/core/guest_thread.h"
 #include "engine_src/gpu/kernel.h"
 #include "kernels/float_mode.h"
 
@@ -119,17 +119,13 @@ static void *fill_order(void *argument) {
     return NULL;
 }
 
-/* Drivers and their compilers need a deep stack, and their own threads inherit this one's signal mask. */
+/* Drivers and their compilers need a deep stack. */
 static bool run_apart(void *(*work)(void *), void *argument) {
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes) != 0) return false;
-    sigset_t all, saved;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &saved);
     pthread_t thread;
     bool started = pthread_attr_setstacksize(&attributes, COMPILER_STACK_BYTES) == 0 &&
-                   pthread_create(&thread, &attributes, work, argument) == 0;
-    pthread_sigmask(SIG_SETMASK, &saved, NULL);
+                   ml_start_guest_thread(&thread, &attributes, work, argument);
     pthread_attr_destroy(&attributes);
     return started && pthread_join(thread, NULL) == 0;
 }

@@ -2,9 +2,9 @@
 
 #include <openssl/crypto.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 
+#include "engine_src/core/guest_thread.h"
 #include "engine_src/ec/ec.h"
 #include "engine_src/gpu/gpu.h"
 #include "provider/rsa/raw.h"
@@ -118,17 +118,12 @@ static void forget_thread(void) {
         .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER, .forks = worker.forks + 1};
 }
 
-/* The host's signals stay with its own threads. */
 static bool start_thread(void) {
     static bool watches_process;
     if (!watches_process) watches_process = !pthread_atfork(NULL, NULL, forget_thread) && !atexit(finish_before_exit);
     if (!watches_process) return false;
-    sigset_t all, before;
     pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(&thread, NULL, work, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    bool started = ml_start_guest_thread(&thread, NULL, work, NULL);
     if (started) pthread_detach(thread);
     return started;
 }

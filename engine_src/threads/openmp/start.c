@@ -5,11 +5,11 @@
 #include <omp.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "engine_src/core/guest_thread.h"
 #include "engine_src/threads/pool.h"
 
 /* Threads that the host may start between the trial and the real thing. */
@@ -84,16 +84,12 @@ static void *lead(void *argument) {
 unsigned ml_start_team(unsigned wanted, void (*serve)(unsigned token), unsigned token) {
     struct order order = {.size = wanted, .token = token, .serve = serve};
     sem_init(&order.started, 0, 0);
-    sigset_t all, host;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &host);
     pthread_t leader;
-    const int error = pthread_create(&leader, NULL, lead, &order);
-    pthread_sigmask(SIG_SETMASK, &host, NULL);
-    if (!error) {
+    const bool started = ml_start_guest_thread(&leader, NULL, lead, &order);
+    if (started) {
         pthread_detach(leader);
         wait_on(&order.started);
     }
     sem_destroy(&order.started);
-    return error ? 0 : order.size;
+    return started ? order.size : 0;
 }
