@@ -7,6 +7,7 @@
 #include <openssl/evp.h>
 #include <openssl/objects.h>
 #include <openssl/params.h>
+#include <openssl/x509.h>
 
 #include "engine_src/core/memory.h"
 #include "engine_src/ec/der.h"
@@ -43,11 +44,24 @@ static enum montlane_hash read_hash(const EVP_PKEY *pkey, const char *name) {
 }
 
 /* A restricted key always gives its salt length, but leaves out hashes that are the default, SHA-1. */
-static enum montlane_status import_restrictions(struct montlane_key *key, const EVP_PKEY *pkey) {
+static enum montlane_status read_restrictions(struct montlane_key *key, const EVP_PKEY *pkey) {
     if (!EVP_PKEY_get_size_t_param(pkey, OSSL_PKEY_PARAM_RSA_PSS_SALTLEN, &key->shortest_salt)) return MONTLANE_OK;
     key->only_hash = read_hash(pkey, OSSL_PKEY_PARAM_RSA_DIGEST);
     const bool served = key->only_hash && key->only_hash == read_hash(pkey, OSSL_PKEY_PARAM_RSA_MGF1_DIGEST);
     return served ? MONTLANE_OK : MONTLANE_UNSUPPORTED;
+}
+
+/* A key from EVP_PKEY_assign() shows its restrictions only in its encoding. */
+static enum montlane_status import_restrictions(struct montlane_key *key, const EVP_PKEY *pkey) {
+    if (EVP_PKEY_get0_provider(pkey)) return read_restrictions(key, pkey);
+    unsigned char *der = NULL;
+    const int length = i2d_PUBKEY(pkey, &der);
+    EVP_PKEY *decoded = length > 0 ? d2i_PUBKEY(NULL, &(const unsigned char *){der}, length) : NULL;
+    const bool provided = decoded && EVP_PKEY_get0_provider(decoded);
+    const enum montlane_status status = provided ? read_restrictions(key, decoded) : MONTLANE_UNSUPPORTED;
+    EVP_PKEY_free(decoded);
+    OPENSSL_free(der);
+    return status;
 }
 
 static enum montlane_status make_rsa(struct montlane_key *key, const struct ml_rsa_numbers *numbers, bool has_d) {

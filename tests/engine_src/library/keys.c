@@ -170,6 +170,13 @@ static void a_pss_key_s_restrictions_hold(void **state) {
     for (size_t i = 0; i < ML_COUNT(requests); i++)
         assert_int_equal(sign_one(*state, &requests[i]), MONTLANE_WRONG_KEY);
 
+    EVP_PKEY *assigned = EVP_PKEY_new();
+    assert_true(EVP_PKEY_assign(assigned, EVP_PKEY_RSA_PSS, EVP_PKEY_get1_RSA(key.pkey)));
+    struct test_key legacy = test_key_of(assigned);
+    requests[1].key = legacy.private_key;
+    assert_int_equal(sign_one(*state, &requests[1]), MONTLANE_WRONG_KEY);
+    test_key_free(&legacy);
+
     EVP_PKEY *unrestricted = EVP_PKEY_new();
     uint8_t *der = NULL;
     const int length = i2d_RSAPrivateKey(EVP_PKEY_get0_RSA(key.pkey), &der);
