@@ -85,8 +85,10 @@ static void try_fault(const struct ml_backend *backend, enum target where) {
     const size_t count = seeded_word() % 4 ? 1 : backend->lanes;
     uint8_t in[MOST_REQUESTS][BYTES], right[MOST_REQUESTS][BYTES], out[MOST_REQUESTS][BYTES];
     struct ml_rsa_request requests[MOST_REQUESTS];
-    for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; j < BYTES; j++) in[i][j] = j ? (uint8_t)seeded_word() : 0;
+    for (size_t i = 0; i < count; i++) {
+        in[i][0] = 0;
+        seeded_bytes(in[i] + 1, BYTES - 1);
+    }
     struct ml_rsa_key *key = engine_rsa_key(&secrets);
     run(&engine, key, count, in, right, requests);
     for (size_t i = 0; i < count; i++) assert_int_equal(requests[i].head.status, ML_OK);

@@ -101,7 +101,8 @@ static void threads_are_constant_time(void **state) {
 static void curves(const struct ml_backend *backend, const void *unused) {
     (void)unused;
     uint8_t key[ML_EC_MOST_BYTES];
-    for (size_t i = 0; i < sizeof key; i++) key[i] = i ? (uint8_t)seeded_word() : 1;
+    key[0] = 1;
+    seeded_bytes(key + 1, sizeof key - 1);
     ml_secret(key, sizeof key);
     for (const unsigned *bits = workload_curves; *bits; bits++) {
         /* A long curve's first uses of its generator take the ladder, and later ones the comb. */

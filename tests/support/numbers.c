@@ -11,6 +11,10 @@ ml_word seeded_word(void) {
     return x ^ x >> 31;
 }
 
+void seeded_bytes(uint8_t *bytes, size_t length) {
+    for (size_t i = 0; i < length; i++) bytes[i] = (uint8_t)seeded_word();
+}
+
 static bool next_bit(bool last, unsigned at, enum pattern pattern, unsigned radix) {
     switch (pattern) {
     case PATTERN_RUNS:

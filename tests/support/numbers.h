@@ -8,6 +8,7 @@
 
 /* The same sequence in every run. */
 ml_word seeded_word(void);
+void seeded_bytes(uint8_t *bytes, size_t length);
 
 /* Shapes that reach the extremes of carries and sums. */
 enum pattern {

@@ -37,20 +37,10 @@ static void start_call(struct call *call, enum ml_op op, const struct reference 
 /* The twins take one vector in so many. */
 static bool takes(const struct ml_backend *backend, unsigned vector) { return !is_twin(backend) || vector % 16 == 0; }
 
-static enum ml_status prepare_with_known_nonce(struct ml_ec_batch *batch, struct ml_request *const requests[],
-                                               size_t count) {
-    ml_ecdsa_sign_admit(batch, requests, count);
-    BIGNUM *k = nist_number(file, "k");
-    bn_to_words(batch->tasks[0].scalar, ML_FIELD_WORDS, k);
-    BN_free(k);
-    return ML_OK;
-}
-
 static void signatures_are_reproduced(void **state) {
     (void)state;
     file = nist_open("ecdsa-siggen.txt");
-    struct ml_ec_steps steps = ml_ecdsa_sign_steps;
-    steps.prepare = prepare_with_known_nonce;
+    const struct ml_ec_steps steps = steps_with_nonces_from(file);
     unsigned vectors = 0;
     while (nist_next(file, "S")) {
         const struct reference *reference = section_curve();

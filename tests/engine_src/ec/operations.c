@@ -61,7 +61,7 @@ static void set_valid(const struct reference *reference, struct call *call, enum
     BIGNUM *key = seeded_scalar(reference), *other = seeded_scalar(reference);
     call_init(call, op, reference->bits, 32);
     if (op == ML_OP_EC_KEYGEN) return;
-    for (size_t i = 0; i < sizeof call->digest; i++) call->digest[i] = (uint8_t)seeded_word();
+    seeded_bytes(call->digest, sizeof call->digest);
     put_number(reference, call->key, key);
     if (op == ML_OP_ECDH) put_point(reference, call->x, call->y, multiple_of(reference, other, NULL));
     if (op != ML_OP_ECDSA_VERIFY) return;

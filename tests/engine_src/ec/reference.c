@@ -2,6 +2,8 @@
 
 #include <openssl/obj_mac.h>
 
+#include "tests/support/numbers.h"
+
 const struct reference *reference_of(enum ml_curve_id id) {
     static const int names[] = {NID_X9_62_prime192v1, NID_secp224r1, NID_X9_62_prime256v1, NID_secp384r1,
                                 NID_secp521r1};
@@ -104,4 +106,22 @@ void call_init(struct call *c, enum ml_op op, unsigned bits, size_t digest_bytes
 
 enum ml_status run_on(const struct ml_backend *backend, struct ml_request *request) {
     return ml_run_one(&(struct ml_engine){.policy.backend = backend}, request);
+}
+
+static const struct nist_file *nonce_file;
+
+static enum ml_status prepare_with_known_nonce(struct ml_ec_batch *batch, struct ml_request *const requests[],
+                                               size_t count) {
+    ml_ecdsa_sign_admit(batch, requests, count);
+    BIGNUM *k = nist_number(nonce_file, "k");
+    bn_to_words(batch->tasks[0].scalar, ML_FIELD_WORDS, k);
+    BN_free(k);
+    return ML_OK;
+}
+
+struct ml_ec_steps steps_with_nonces_from(const struct nist_file *file) {
+    struct ml_ec_steps steps = ml_ecdsa_sign_steps;
+    steps.prepare = prepare_with_known_nonce;
+    nonce_file = file;
+    return steps;
 }

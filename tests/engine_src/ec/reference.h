@@ -6,8 +6,10 @@
 
 #include "engine_src/ec/curve.h"
 #include "engine_src/ec/ec.h"
+#include "engine_src/ec/sign.h"
 #include "tests/support/assertions.h"
 #include "tests/support/backends.h"
+#include "tests/support/nist_file.h"
 #include "tests/support/numbers.h"
 
 enum { NIST_CURVES = ML_CURVE25519 };
@@ -55,12 +57,10 @@ struct call {
 };
 void call_init(struct call *call, enum ml_op op, unsigned bits, size_t digest_bytes);
 
-/* The backends that emulate their lanes get fewer cases. */
-static inline bool is_slow(const struct ml_backend *backend) {
-    return is_twin(backend) || backend->id == ML_BACKEND_PORTABLE;
-}
-
 /* Runs one request, which only this backend may serve. */
 enum ml_status run_on(const struct ml_backend *backend, struct ml_request *request);
+
+/* The steps that sign one request with the file's latest k for its nonce. */
+struct ml_ec_steps steps_with_nonces_from(const struct nist_file *file);
 
 #endif

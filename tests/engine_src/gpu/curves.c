@@ -130,20 +130,10 @@ static void nist_signatures_are_judged(void **state) {
     nist_close(file);
 }
 
-static enum ml_status use_the_files_nonce(struct ml_ec_batch *batch, struct ml_request *const requests[],
-                                          size_t count) {
-    BIGNUM *nonce = nist_number(file, "k");
-    ml_ecdsa_sign_admit(batch, requests, count);
-    bn_to_words(batch->tasks->scalar, ML_FIELD_WORDS, nonce);
-    BN_free(nonce);
-    return ML_OK;
-}
-
 static void nist_signatures_are_reproduced(void **state) {
     (void)state;
     file = nist_open("ecdsa-siggen.txt");
-    struct ml_ec_steps steps = ml_ecdsa_sign_steps;
-    steps.prepare = use_the_files_nonce;
+    const struct ml_ec_steps steps = steps_with_nonces_from(file);
     struct call call;
     int vectors = 0;
     for (const struct reference *reference;

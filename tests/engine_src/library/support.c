@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 #include "tests/support/backends.h"
-#include "tests/support/numbers.h"
 
 struct test_key test_key_of(EVP_PKEY *pkey) {
     struct test_key key = {.pkey = pkey};
@@ -65,10 +64,6 @@ const EVP_MD *digest_of(enum montlane_hash hash) {
     static const char *const names[] = {"",           "SHA1",       "SHA224",   "SHA256",   "SHA384",   "SHA512",
                                         "SHA512-224", "SHA512-256", "SHA3-224", "SHA3-256", "SHA3-384", "SHA3-512"};
     return EVP_get_digestbyname(names[hash]);
-}
-
-void seeded_bytes(uint8_t *bytes, size_t length) {
-    for (size_t i = 0; i < length; i++) bytes[i] = (uint8_t)(seeded_word() >> 32);
 }
 
 struct montlane_sign_request sign_request(struct montlane_key *key, enum montlane_scheme scheme,

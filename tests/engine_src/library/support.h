@@ -5,6 +5,7 @@
 #include <montlane.h>
 
 #include "tests/support/evp_rsa.h"
+#include "tests/support/numbers.h"
 
 struct test_key {
     EVP_PKEY *pkey;
@@ -33,9 +34,6 @@ int context_tear_down(void **state);
 const char *next_backend(const char *previous);
 
 const EVP_MD *digest_of(enum montlane_hash hash);
-
-/* Bytes from the seeded sequence. */
-void seeded_bytes(uint8_t *bytes, size_t length);
 
 /* A request on `digest`, which is as long as any hash, with all of `signature` for room. */
 struct montlane_sign_request sign_request(struct montlane_key *key, enum montlane_scheme scheme,

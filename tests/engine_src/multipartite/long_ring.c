@@ -39,7 +39,7 @@ static void for_each_ring(void (*checks)(const struct ml_backend *backend, enum 
 /* The longest modulus of a length leaves the least headroom. */
 static void check_full_lengths(const struct ml_backend *backend, enum ml_long_shift shift) {
     const unsigned step = (unsigned)(backend->longs->block * backend->longs->radix);
-    const bool slow = is_twin(backend) || backend->id == ML_BACKEND_PORTABLE;
+    const bool slow = is_slow(backend);
     for (unsigned blocks = 2; blocks * step < ML_LONGEST_MODULUS; blocks += 1 + blocks / (slow ? 2 : 16))
         check(backend, shift, blocks * step - ML_LONG_HEADROOM, blocks * step - ML_LONG_HEADROOM, 2);
     check(backend, shift, ML_LONGEST_MODULUS, ML_LONGEST_MODULUS, 2);

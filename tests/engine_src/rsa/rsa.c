@@ -46,7 +46,8 @@ static void set_call(struct call *call, const struct subject *subject, enum ml_o
     call->subject = subject;
     call->request =
         (struct ml_rsa_request){{op, (unsigned)BN_num_bits(subject->rsa.n), ML_OK}, subject->key, call->in, call->out};
-    for (int i = 0; i < bytes; i++) call->in[i] = i ? (uint8_t)seeded_word() : 0;
+    call->in[0] = 0;
+    seeded_bytes(call->in + 1, (size_t)bytes - 1);
     if (input) assert_int_equal(BN_bn2binpad(input, call->in, bytes), bytes);
     memset(call->out, 0xa5, sizeof call->out);
 }
