@@ -8,7 +8,7 @@ struct layout {
     bool half_table, private_channels;
 };
 
-/* The fastest layouts that bench_gpu_kernels found on an H100. */
+/* Layouts for an H100. bench_gpu_kernels times any other by name. */
 static const struct size {
     enum ml_gpu_task task;
     unsigned bits;
@@ -24,7 +24,7 @@ static const struct size {
     {ML_GPU_LADDER, 224, {10, 2, 1, 128, 0, 0, false, true}, {12, 4, 2, 128, 0, 0, false, true}},
     {ML_GPU_LADDER, 256, {10, 2, 1, 128, 0, 0, false, true}, {12, 4, 2, 128, 0, 0, false, true}},
     {ML_GPU_LADDER, 384, {16, 4, 1, 128, 0, 0, false, true}, {16, 4, 2, 128, 0, 0, false, true}},
-    {ML_GPU_LADDER, 521, {20, 4, 1, 128, 0, 0, false, true}, {20, 4, 1, 128, 0, 0, false, true}},
+    {ML_GPU_LADDER, 521, {20, 4, 1, 128, 0, 0, false, true}, {0}},
 };
 
 int ml_gpu_size(enum ml_gpu_task task, unsigned bits) {

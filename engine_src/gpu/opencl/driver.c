@@ -63,13 +63,18 @@ static bool describe(unsigned number, struct ml_gpu_traits *traits, struct ml_gp
 
 static struct ml_gpu_device *open_device(unsigned number, struct ml_gpu_problem *problem) {
     cl_device_id id;
+    cl_platform_id platform;
     cl_ulong memory_bytes, buffer_bytes;
     if (!find(number, &id, problem) || !ASK(id, CL_DEVICE_GLOBAL_MEM_SIZE, memory_bytes, problem) ||
-        !ASK(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, buffer_bytes, problem))
+        !ASK(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, buffer_bytes, problem) ||
+        !ml_opencl_ok(clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), (void *)&platform, NULL),
+                      "asking for the device's platform", problem))
         return NULL;
+    /* With no properties, the choice of platform is the implementation's. */
+    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
     cl_int error = CL_OUT_OF_HOST_MEMORY;
     struct ml_gpu_device *device = calloc(1, sizeof *device);
-    if (device) device->context = clCreateContext(NULL, 1, &id, NULL, NULL, &error);
+    if (device) device->context = clCreateContext(properties, 1, &id, NULL, NULL, &error);
     if (!ml_opencl_ok(error, "opening the device", problem)) {
         free(device);
         return NULL;

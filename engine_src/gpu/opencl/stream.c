@@ -34,6 +34,8 @@ static bool await(struct job *job, cl_event *event) {
     for (;;) {
         cl_int state = CL_QUEUED;
         cl_int error = clGetEventInfo(*event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+        /* Only a wait is a synchronization point (OpenCL 1.2, section 5.9). This one returns at once. */
+        if (error == CL_SUCCESS && state == CL_COMPLETE) error = clWaitForEvents(1, event);
         if (error != CL_SUCCESS || state <= CL_COMPLETE) {
             clReleaseEvent(*event);
             *event = NULL;
@@ -62,16 +64,19 @@ static void drop_buffer(struct ml_opencl_stream *stream, enum buffer buffer) {
     stream->capacity[buffer] = 0;
 }
 
-static cl_int grow_buffer(struct ml_opencl_stream *stream, cl_context context, enum buffer buffer, size_t bytes) {
+static cl_int grow_buffer(struct job *job, struct ml_opencl_stream *stream, enum buffer buffer, size_t bytes) {
     cl_int error;
     drop_buffer(stream, buffer);
     cl_mem_flags flags = CL_MEM_READ_WRITE | (buffer == STAGING ? CL_MEM_ALLOC_HOST_PTR : 0);
-    stream->buffers[buffer] = clCreateBuffer(context, flags, bytes, NULL, &error);
+    stream->buffers[buffer] = clCreateBuffer(job->program->device->context, flags, bytes, NULL, &error);
     if (error != CL_SUCCESS) return error;
     if (buffer == STAGING) {
-        stream->host = clEnqueueMapBuffer(stream->queue, stream->buffers[buffer], CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-                                          0, bytes, 0, NULL, NULL, &error);
-        if (error == CL_SUCCESS) memset(stream->host, 0, bytes);
+        cl_event mapped;
+        char *host = clEnqueueMapBuffer(stream->queue, stream->buffers[buffer], CL_FALSE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                        bytes, 0, NULL, &mapped, &error);
+        if (error == CL_SUCCESS) error = clFlush(stream->queue);
+        if (error == CL_SUCCESS && !await(job, &mapped)) error = CL_MAP_FAILURE;
+        if (error == CL_SUCCESS) stream->host = memset(host, 0, bytes);
     } else {
         /* A driver may put off finding the memory until its first use. */
         error = queue_wipe(stream, buffer, bytes, NULL);
@@ -97,10 +102,12 @@ static bool make_room(struct job *job, struct ml_opencl_stream *stream, size_t c
             stream->bytes[i] = groups * each[i];
             /* Doubling keeps batches of creeping size from allocating each time. */
             size_t grown = ML_MIN(ML_MAX(stream->bytes[i], 2 * stream->capacity[i]), most * each[i]);
-            if (stream->bytes[i] > stream->capacity[i]) error = grow_buffer(stream, device->context, i, grown);
+            if (stream->bytes[i] > stream->capacity[i]) error = grow_buffer(job, stream, i, grown);
         }
         stream->count = ML_MIN(count, groups * program->group_operations);
+        if (job->hung) return false;
         if (error == CL_SUCCESS || groups == 1) return ml_opencl_ok(error, "allocating device memory", job->problem);
+        *job->problem->text = '\0';
         device->launch_bytes = groups / 2 * group_bytes;
         for (int i = 0; i < BUFFERS; i++) drop_buffer(stream, i);
     }
