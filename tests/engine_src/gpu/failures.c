@@ -136,7 +136,7 @@ static void error_in_mid_batch(void) {
 }
 
 static void device_is_lost(void) {
-    prepare();
+    assert_served(BATCH);
     faults.lose_events = true;
     assert_cpu_takes_over("running a batch");
 }
