@@ -8,7 +8,7 @@
 #include "bench/suite/cell.h"
 #include "bench/suite/keys.h"
 
-enum { THREADS = 2, OPERATIONS_A_THREAD = 128, FIRST_THREADED_RSA = 8192, LONGEST_GENERATED_RSA = 2048 };
+enum { THREADS = 2, OPERATIONS_A_THREAD = 1000, FIRST_THREADED_RSA = 8192, LONGEST_GENERATED_RSA = 2048 };
 
 static void time_action(const struct kind *kind, enum action action) {
     const struct cell cell = {"EVP", kind->name, action_names[action],
