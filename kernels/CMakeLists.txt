@@ -36,7 +36,8 @@ function(twin name)
   add_backend(montlane_twins ${name}_twin plain -O1 -DML_ROLLED -DML_CHECKED ${ARGN})
 endfunction()
 
-backend(portable plain -DLANES=2)
+# Unrolled, clang takes over a minute on it, which the taint check would pay twice.
+backend(portable plain -DLANES=2 $<$<AND:$<BOOL:${MONTLANE_TAINT}>,$<C_COMPILER_ID:Clang>>:-DML_ROLLED>)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(avx512_options -mavx512f -mavx512dq -mavx512bw -mavx512vl -mbmi2)
   backend(sse41 sse41 -msse4.1)

@@ -57,12 +57,14 @@ struct factors {
     bool square;
 };
 
-/* Adds their limb products to the columns in [first, first + COLUMNS_IN_FLIGHT) that lie below `end`. */
+/* Adds their limb products to the columns in [first, first + COLUMNS_IN_FLIGHT) that lie below `end`.
+ * Loops whose lengths depend on `first` keep clang from unrolling them before it knows it, which takes minutes. */
 ML_INLINE void add_products(uvec sums[], const struct factors *f, int first, int end) {
-    ML_EACH (i, LIMBS) {
-        ML_EACH (c, COLUMNS_IN_FLIGHT) {
-            const int k = first + c, j = k - i;
-            if (k >= end || j < 0 || j >= LIMBS || (f->square && j < i)) continue;
+    const int lowest = ML_MAX(first - LIMBS + 1, 0), past = ML_MIN(first + COLUMNS_IN_FLIGHT, LIMBS);
+    ML_EACH (row, past - lowest) {
+        ML_EACH (c, ML_MIN(COLUMNS_IN_FLIGHT, end - first)) {
+            const int i = lowest + row, k = first + c, j = k - i;
+            if (j < 0 || j >= LIMBS || (f->square && j < i)) continue;
             accumulate(&sums[k], lanes_mul32(f->square && i < j ? f->twice_x[i] : f->x[i], f->y[j]));
         }
     }
@@ -84,8 +86,8 @@ ML_INLINE void pack_columns(element *r, const uvec sums[LIMBS]) {
 
 /* Completes column k with the multiples of p so far and the carry, which comes last so that nothing waits for it. */
 ML_INLINE void reduce_column(uvec sums[], uvec quotient[LIMBS], int k) {
-    ML_EACH (i, LIMBS) {
-        const int64_t digit = i < k ? modulus_digit(k - i) : 0; /* plus or minus a power of two */
+    ML_EACH (i, ML_MIN(k, LIMBS)) {
+        const int64_t digit = modulus_digit(k - i); /* plus or minus a power of two */
         if (digit > 0) accumulate(&sums[k], (ivec)(quotient[i] << __builtin_ctzll(digit)));
         if (digit < 0) accumulate(&sums[k], -(ivec)(quotient[i] << __builtin_ctzll(digit)));
     }
