@@ -31,14 +31,13 @@ struct built_in {
 /* clang-format off */
 static const struct built_in ifma = {
     .beats_openssl = true,
-    .ours_from[ML_OP_RSA_PUBLIC] = {2},
     .batch_from = {
         /*                    256  512 1024 1536 2048 3072 4096 6144 8192 */
         [ML_OP_RSA_PRIVATE] = {      1,   2,   3,   3,   4,   4,   3,   3},
         [ML_OP_RSA_PUBLIC] =  {      2,   3,   4,   6,   5,   5},
         [ML_OP_DH] =          {           3,   4,   6,   5,   5},
         [ML_OP_MODEXP] =      { 2,   2,   3,   4,   6,   5,   5},
-        [ML_OP_MODMUL] =      { 2,   2,   3,   5,   6,   5,   5},
+        [ML_OP_MODMUL] =      { 3,   3,   3,   5,   6,   5,   5},
     },
 };
 
@@ -57,14 +56,13 @@ static const struct built_in avx512 = {
 
 static const struct built_in avx2 = {
     .beats_openssl = true,
-    .ours_from[ML_OP_RSA_PUBLIC] = {3},
     .batch_from = {
         /*                    256  512 1024 1536 2048 3072 4096 6144 8192 */
         [ML_OP_RSA_PRIVATE] = {      2,   2,   2,   2,   0,   0,   2,   2},
-        [ML_OP_RSA_PUBLIC] =  {      2,   3,   3,   4,   4,   4},
+        [ML_OP_RSA_PUBLIC] =  {      3,   3,   3,   4,   4,   4},
         [ML_OP_DH] =          {           3,   3,   4,   4,   4},
-        [ML_OP_MODEXP] =      { 2,   2,   3,   3,   4,   4,   4},
-        [ML_OP_MODMUL] =      { 2,   2,   3,   3,   4,   4,   4},
+        [ML_OP_MODEXP] =      { 3,   3,   3,   3,   4,   4,   4},
+        [ML_OP_MODMUL] =      { 3,   3,   3,   3,   4,   4,   4},
     },
 };
 

@@ -73,7 +73,7 @@ static void the_built_in_tables(void **state) {
         "rsa_private    2049-4096    single, batch from 4\n"
         "rsa_private    4097-8191    single, batch from 3\n"
         "rsa_private    8192-16384   threads (2)\n"
-        "rsa_public     512          delegated, batch from 2\n"
+        "rsa_public     512          single, batch from 2\n"
         "rsa_public     513-1024     single, batch from 3\n"
         "rsa_public     1025-1536    single, batch from 4\n"
         "rsa_public     1537-2048    single, batch from 6\n"
@@ -93,8 +93,7 @@ static void the_built_in_tables(void **state) {
     assert_table(&avx2, POLICY(.never_delegate = true, .threads = 8),
         "rsa_private    512-2048     single, batch from 2\n"
         "rsa_private    2049-16384   threads (2)\n"
-        "rsa_public     512          single, batch from 2\n"
-        "rsa_public     513-1536     single, batch from 3\n"
+        "rsa_public     512-1536     single, batch from 3\n"
         "rsa_public     1537-4096    single, batch from 4\n"
         "rsa_public     4097-16384   single\n"
         "ecdsa_sign     192-521      single, batch from 2\n"
@@ -106,12 +105,10 @@ static void the_built_in_tables(void **state) {
         "dh             512-1536     single, batch from 3\n"
         "dh             1537-4096    single, batch from 4\n"
         "dh             4097-8192    single\n"
-        "modexp         256-512      single, batch from 2\n"
-        "modexp         513-1536     single, batch from 3\n"
+        "modexp         256-1536     single, batch from 3\n"
         "modexp         1537-4096    single, batch from 4\n"
         "modexp         4097-32768   multipartite (2), threads (2) from 2\n"
-        "modmul         256-512      single, batch from 2\n"
-        "modmul         513-1536     single, batch from 3\n"
+        "modmul         256-1536     single, batch from 3\n"
         "modmul         1537-4096    single, batch from 4\n"
         "modmul         4097-32768   single\n");
     assert_table(&neon, POLICY(0),
