@@ -8,7 +8,7 @@ from html import escape
 
 from cells import Cell
 
-WIDTH, LABELS, BARS, TOP, ROW = 760, 250, 300, 76, 24  # pixels
+WIDTH, LABELS, BARS, TOP, ROW = 790, 280, 300, 76, 24  # pixels
 INK, FAINT, OURS, SLOWER, STOCK = "#1f2328", "#59636e", "#1b6ac9", "#cf222e", "#c3cad2"
 
 HEADLINE = {
