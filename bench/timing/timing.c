@@ -127,19 +127,23 @@ static bool run_trial(const struct trial *trial, OSSL_LIB_CTX *libctx) {
     return leaks;
 }
 
-/* A power whose base is random, or zero: then every limb of every product is zero too. */
+/* A power on random operands, against one of these. A zero base makes every limb of every product zero, which the CPU
+ * itself may run faster: that is reported, but no code can change it. The control's exponent steers branches. */
+enum operands { FIXED, ZERO, CONTROL };
+
 struct kernel_subject {
     struct ml_engine engine;
     struct ml_moduli moduli;
     ml_word base[16], exponent, result[16];
-    bool leaky; /* the control, whose exponent steers branches */
+    enum operands operands;
 };
 
 static void choose_operands(void *argument, bool second_class) {
     struct kernel_subject *s = argument;
-    const ml_word mask = ml_mask(!second_class);
-    for (size_t i = 0; i < ML_COUNT(s->base); i++) s->base[i] = seeded_word() & mask;
-    s->exponent = (seeded_word() & mask & (s->leaky ? 1 : ~(ml_word)0)) | (ml_word)1 << 63;
+    const ml_word random = ml_mask(!second_class), fixed = ~random & ml_mask(s->operands != ZERO);
+    for (size_t i = 0; i < ML_COUNT(s->base); i++)
+        s->base[i] = (seeded_word() & random) | (secrets.rsa[RSA_DP][i] & fixed);
+    s->exponent = ((s->operands == CONTROL ? 1 : seeded_word()) & random) | (ml_word)1 << 63;
 }
 
 static void exponentiate(void *argument) {
@@ -147,15 +151,16 @@ static void exponentiate(void *argument) {
     struct ml_power_request request = {{ML_OP_MODEXP, 1024},
                                        {&s->moduli, {s->result}, {s->base}, {&s->exponent}, {NULL}, 64}};
     const struct ml_route route = {.backend = s->engine.policy.backend};
-    require((s->leaky ? ml_power_run(&s->engine, &route, ML_EXPONENT_PUBLIC, &request.power, 1)
-                      : ml_run_one(&s->engine, &request.head)) == ML_OK,
+    require((s->operands == CONTROL ? ml_power_run(&s->engine, &route, ML_EXPONENT_PUBLIC, &request.power, 1)
+                                    : ml_run_one(&s->engine, &request.head)) == ML_OK,
             "a power");
 }
 
-static bool run_kernel(const struct ml_backend *backend, bool leaky) {
-    struct kernel_subject s = {.engine.policy.backend = backend, .moduli.parts = 1, .leaky = leaky};
+static bool run_kernel(const struct ml_backend *backend, enum operands operands) {
+    static const char *const names[] = {"kernel, fixed operands", "kernel, zero base", "control, one more bit"};
+    struct kernel_subject s = {.engine.policy.backend = backend, .moduli.parts = 1, .operands = operands};
     ml_modulus_init(s.moduli.part, secrets.rsa[RSA_P], 1024);
-    printf("%-8s %-21s", ml_backend_name(backend->id), leaky ? "control, one more bit" : "kernel, zero operands");
+    printf("%-7s %-22s", ml_backend_name(backend->id), names[operands]);
     const bool leaks = report(&(struct experiment){choose_operands, exponentiate, &s});
     putchar('\n');
     ml_moduli_clear(&s.moduli);
@@ -178,8 +183,11 @@ int main(int argc, char **argv) {
     }
     require(COUNTED(pair->counts, .backend = "delegated") == 0, "Montlane served every operation");
     pair_free(pair);
-    for (enum ml_backend_id id = 0; id < ML_BACKENDS; id++)
-        if (ml_backend_supported(id) && id != ML_BACKEND_PORTABLE) leaks |= run_kernel(ml_backend_supported(id), false);
-    require(run_kernel(ml_backend_best(), true), "the control's leak is seen");
+    for (enum ml_backend_id id = ML_BACKEND_PORTABLE + 1; id < ML_BACKENDS; id++) {
+        if (!ml_backend_supported(id)) continue;
+        leaks |= run_kernel(ml_backend_supported(id), FIXED);
+        run_kernel(ml_backend_supported(id), ZERO);
+    }
+    require(run_kernel(ml_backend_best(), CONTROL), "the control's leak is seen");
     return leaks;
 }
