@@ -4,7 +4,8 @@
 #include "engine_src/core/memory.h"
 #include "kernels/long.h"
 
-enum { STEP_BITS = 256, STEPS = ML_LONGEST_MODULUS / STEP_BITS };
+/* Short rings have several kernels, chosen by length. Longer ones have one, which is tried again at each step. */
+enum { SHORT_BITS = 4096, STEP_BITS = 256, GATES = SHORT_BITS + (32768 - SHORT_BITS) / STEP_BITS };
 
 /* In words for each lane: the modulus, the base, the result, the answer, the ring's seed and a double-length product.
  */
@@ -66,8 +67,10 @@ static enum ml_status test(const struct ml_backend *backend, const void *argumen
 }
 
 bool ml_ring_gate_pass(const struct ml_backend *backend, struct ml_stats *stats, const struct ml_ring *plan) {
-    static struct ml_gate gates[ML_LAYOUTS][STEPS];
+    static struct ml_gate gates[ML_LAYOUTS][GATES];
     /* With two lanes, only the batch layout's seeds tell it from the pair layout. */
     enum ml_layout layout = plan->width == 1 ? ML_LAYOUT_SOLO : plan->seed_bits ? ML_LAYOUT_BATCH : ML_LAYOUT_PAIR;
-    return ml_gate_pass(&gates[layout][(plan->bits - 1) / STEP_BITS], backend, stats, test, plan);
+    const unsigned last = plan->bits - 1,
+                   gate = last < SHORT_BITS ? last : SHORT_BITS + (last - SHORT_BITS) / STEP_BITS;
+    return ml_gate_pass(&gates[layout][gate], backend, stats, test, plan);
 }

@@ -4,7 +4,7 @@
 
 #include "engine_src/power/power.h"
 
-/* Whether the planned ring may serve. Each width is tested once for each step of 256 bits. */
+/* Whether the planned ring may serve. Each layout is tested at the first use of a length. */
 bool ml_ring_gate_pass(const struct ml_backend *backend, struct ml_stats *stats, const struct ml_ring *plan);
 
 #endif

@@ -9,10 +9,8 @@
 #include "tests/assurance/interfaces.h"
 #include "tests/assurance/workload.h"
 #include "tests/support/backends.h"
+#include "tests/support/counted_engine.h"
 #include "tests/support/numbers.h"
-
-static struct counts *counts;
-static struct ml_engine engine = {.policy.never_delegate = true};
 
 static void for_each_backend(void (*work)(const struct ml_backend *backend, const void *argument),
                              const void *argument) {
@@ -158,10 +156,5 @@ int main(int argc, char **argv) {
         cmocka_unit_test(curves_are_constant_time),
         cmocka_unit_test(the_provider_and_the_library_are_constant_time),
     };
-    counts = counts_new();
-    engine.stats = ml_stats_open(counts_folder(counts));
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    ml_stats_close(engine.stats);
-    counts_free(counts);
-    return failures;
+    return cmocka_run_group_tests(tests, counted_engine_set_up, counted_engine_tear_down);
 }

@@ -2,14 +2,11 @@
 
 #include "tests/support/assertions.h"
 #include "tests/support/backends.h"
-#include "tests/support/counts.h"
+#include "tests/support/counted_engine.h"
 #include "tests/support/numbers.h"
 #include "tests/support/rsa_keys.h"
 
 enum { MOST_BYTES = 1024, MOST_BATCH = 33 };
-
-static struct counts *counts;
-static struct ml_engine engine;
 
 struct subject {
     struct seeded_rsa rsa;
@@ -174,10 +171,5 @@ int main(void) {
         cmocka_unit_test(an_inconsistent_key_gives_no_result),
         cmocka_unit_test(mixed_batches_work),
     };
-    counts = counts_new();
-    engine.stats = ml_stats_open(counts_folder(counts));
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    ml_stats_close(engine.stats);
-    counts_free(counts);
-    return failures;
+    return cmocka_run_group_tests(tests, counted_engine_set_up, counted_engine_tear_down);
 }

@@ -1,0 +1,1 @@
+montlane_test(gates gates.c)
