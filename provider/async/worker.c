@@ -19,8 +19,8 @@ static struct worker {
         enum ml_op op;
         unsigned bits;
     } warm_up;
-    bool started, exiting;
-    unsigned forks;
+    bool started, busy, exiting;
+    unsigned forks, forkers;      /* those behind us, and threads waiting to make one */
     uint64_t turns, serving_turn; /* each handing-on is a turn; a batch has that of its oldest ticket */
 } worker = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
@@ -74,11 +74,13 @@ static bool has_work(void) { return worker.waiting || worker.serving || worker.w
 static void *work(void *unused) {
     pthread_mutex_lock(&worker.lock);
     for (;;) {
-        while (!has_work()) pthread_cond_wait(&worker.changed, &worker.lock);
+        while (!has_work() || worker.forkers) pthread_cond_wait(&worker.changed, &worker.lock);
+        worker.busy = true;
         if (worker.waiting)
             run_next_batch();
         else
             run_warm_up();
+        worker.busy = false;
         pthread_cond_broadcast(&worker.changed);
     }
     return unused;
@@ -113,6 +115,25 @@ static void finish_before_this_thread_ends(void) {
     arranged = true;
 }
 
+/* A batch takes libcrypto's locks, and a child would inherit one held for ever. So a fork waits for the batch. One that
+ * outlasts the patience is inside the driver, which may be the very thing that forks. */
+static void before_fork(void) {
+    enum { PATIENCE_SECONDS = 1 };
+    struct timespec deadline;
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    deadline.tv_sec += PATIENCE_SECONDS;
+    pthread_mutex_lock(&worker.lock);
+    worker.forkers++;
+    while (worker.busy && pthread_cond_clockwait(&worker.changed, &worker.lock, CLOCK_MONOTONIC, &deadline) == 0)
+        continue;
+    worker.forkers--;
+}
+
+static void after_fork_in_parent(void) {
+    pthread_cond_broadcast(&worker.changed);
+    pthread_mutex_unlock(&worker.lock);
+}
+
 static void forget_thread(void) {
     worker = (struct worker){
         .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER, .forks = worker.forks + 1};
@@ -120,7 +141,9 @@ static void forget_thread(void) {
 
 static bool start_thread(void) {
     static bool watches_process;
-    if (!watches_process) watches_process = !pthread_atfork(NULL, NULL, forget_thread) && !atexit(finish_before_exit);
+    if (!watches_process)
+        watches_process =
+            !pthread_atfork(before_fork, after_fork_in_parent, forget_thread) && !atexit(finish_before_exit);
     if (!watches_process) return false;
     pthread_t thread;
     bool started = ml_start_guest_thread(&thread, NULL, work, NULL);

@@ -140,6 +140,12 @@ static void finish_without_the_worker(void *argument) {
 
 /* The child shares the jobs' descriptors and may take their wake-ups, so it runs once the parent has finished. */
 static void fork_in_mid_batch(void *pair) {
+#ifdef __SANITIZE_ADDRESS__
+    /* Its allocator does not survive a fork while the driver's compiler is using it. */
+    struct job *first = signers(pair);
+    hand_on(first);
+    assert_all_signed(first);
+#endif
     struct job *jobs = signers(pair);
     int go[2], status = -1;
     char nothing = 0;
