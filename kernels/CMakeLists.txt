@@ -9,6 +9,13 @@ if(MONTLANE_SANITIZE MATCHES "address")
   add_compile_options($<$<C_COMPILER_ID:GNU>:--param=asan-stack=0>)
 endif()
 
+# clang 19 takes minutes to unroll one backend's curves, so its taint builds do that for avx2 alone.
+if(MONTLANE_TAINT AND CMAKE_C_COMPILER_ID STREQUAL "Clang")
+  file(GLOB curve_sources cpu/curve/*.c)
+  set_source_files_properties(${curve_sources} PROPERTIES COMPILE_DEFINITIONS
+                              "$<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:NAME>,kernels_avx2>>:ML_ROLLED>")
+endif()
+
 add_library(montlane_kernels STATIC ${word_sources})
 add_library(montlane_twins STATIC EXCLUDE_FROM_ALL)
 target_link_libraries(montlane_twins INTERFACE montlane_kernels m)
@@ -36,8 +43,7 @@ function(twin name)
   add_backend(montlane_twins ${name}_twin plain -O1 -DML_ROLLED -DML_CHECKED ${ARGN})
 endfunction()
 
-# Unrolled, clang takes over a minute on it, which the taint check would pay twice.
-backend(portable plain -DLANES=2 $<$<AND:$<BOOL:${MONTLANE_TAINT}>,$<C_COMPILER_ID:Clang>>:-DML_ROLLED>)
+backend(portable plain -DLANES=2)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(avx512_options -mavx512f -mavx512dq -mavx512bw -mavx512vl -mbmi2)
   backend(sse41 sse41 -msse4.1)
