@@ -119,11 +119,11 @@ static const OSSL_ALGORITHM *query_operation(void *provctx, int operation, int *
     return serves(ml_provider_of(provctx)) ? ml_mirror_algorithms(operation) : NULL;
 }
 
-/* A zero from any provider would fail SSL_CTX_new(). */
+/* A zero from any provider fails SSL_CTX_new(), so having nothing to offer is a success. */
 static int get_capabilities(void *provctx, const char *capability, OSSL_CALLBACK *callback, void *argument) {
     const struct ml_provider *provider = ml_provider_of(provctx);
     if (serves(provider) && strcmp(capability, "TLS-GROUP") == 0)
-        ml_mirror_list_tls_groups(provider, callback, argument);
+        return ml_mirror_list_tls_groups(provider, callback, argument);
     return 1;
 }
 

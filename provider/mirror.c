@@ -146,7 +146,7 @@ static int forward_group(const OSSL_PARAM group[], void *argument) {
     return !key_type || !is_our_group(key_type->data) || listener->callback(group, listener->argument);
 }
 
-void ml_mirror_list_tls_groups(const struct ml_provider *provider, OSSL_CALLBACK *callback, void *argument) {
+int ml_mirror_list_tls_groups(const struct ml_provider *provider, OSSL_CALLBACK *callback, void *argument) {
     struct listener listener = {callback, argument};
-    (void)OSSL_PROVIDER_get_capabilities(provider->stock, "TLS-GROUP", forward_group, &listener);
+    return OSSL_PROVIDER_get_capabilities(provider->stock, "TLS-GROUP", forward_group, &listener);
 }

@@ -11,7 +11,8 @@ void ml_mirror_release(struct ml_provider *provider);
 /* Our algorithms for one operation, or NULL. */
 const OSSL_ALGORITHM *ml_mirror_algorithms(int operation);
 
-/* libssl 3.0 takes a group only from the provider whose key manager it would fetch, so we repeat the stock ones. */
-void ml_mirror_list_tls_groups(const struct ml_provider *provider, OSSL_CALLBACK *callback, void *argument);
+/* libssl 3.0 takes a group only from the provider whose key manager it would fetch, so we repeat the stock ones.
+ * Returns 0 if the callback fails. */
+int ml_mirror_list_tls_groups(const struct ml_provider *provider, OSSL_CALLBACK *callback, void *argument);
 
 #endif

@@ -81,6 +81,22 @@ static void a_missing_tuning_file_is_only_a_warning(void **state) {
     pair_free(pair);
 }
 
+static int give_answer(const OSSL_PARAM group[], void *answer) {
+    (void)group;
+    return *(const int *)answer;
+}
+
+static void a_listener_that_fails_is_reported(void **state) {
+    (void)state;
+    struct pair *pair = pair_with_best_backend("");
+    OSSL_PROVIDER *provider = OSSL_PROVIDER_try_load(pair->montlane, "montlane", 1);
+    for (int answer = 0; answer <= 1; answer++)
+        assert_int_equal(OSSL_PROVIDER_get_capabilities(provider, "TLS-GROUP", give_answer, &answer), answer);
+    assert_int_equal(OSSL_PROVIDER_get_capabilities(provider, "unknown", give_answer, &(int){0}), 1);
+    OSSL_PROVIDER_unload(provider);
+    pair_free(pair);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(good_values_are_read_in_any_case),
@@ -88,6 +104,7 @@ int main(void) {
         cmocka_unit_test(the_provider_stands_aside_and_says_why),
         cmocka_unit_test(a_missing_tuning_file_is_only_a_warning),
         cmocka_unit_test(a_folder_that_cannot_be_written_is_only_a_warning),
+        cmocka_unit_test(a_listener_that_fails_is_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

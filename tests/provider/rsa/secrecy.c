@@ -14,7 +14,8 @@ ML_EXPORT void BN_consttime_swap(BN_ULONG swap, BIGNUM *a, BIGNUM *b, int nwords
     __typeof__(&BN_consttime_swap) real = NULL;
     *(void **)&real = dlsym(RTLD_NEXT, "BN_consttime_swap");
     if (!swap_is_broken || nwords > 0) real(swap, a, b, nwords);
-    swapped_bits = BN_num_bits(a);
+    /* Between the two swaps the number claims a word more than it has. */
+    if (!swap_is_broken && nwords == 0) swapped_bits = BN_num_bits(a);
 }
 
 /* Decrypts a block that starts with `zeros` zero bytes, as PKCS#1 v1.5. One zero is good padding. */
