@@ -169,6 +169,8 @@ static enum montlane_status make(const EVP_PKEY *pkey, bool is_private, struct m
     enum ml_key_type type = 0;
     while (type < ML_COUNT(types) && !EVP_PKEY_is_a(pkey, types[type].name)) type++;
     if (type == ML_COUNT(types)) return MONTLANE_UNSUPPORTED;
+    /* EVP_PKEY_set_type() gives a key with no data, which libcrypto's own getters dereference. */
+    if (!EVP_PKEY_get0_provider(pkey) && !EVP_PKEY_get0(pkey)) return MONTLANE_KEY_NOT_EXPORTABLE;
     struct montlane_key *made = ml_alloc(sizeof *made);
     if (!made) return MONTLANE_NO_MEMORY;
     *made = (struct montlane_key){.type = type, .is_private = is_private};

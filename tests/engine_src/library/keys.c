@@ -192,12 +192,26 @@ static void a_pss_key_s_restrictions_hold(void **state) {
     test_key_free(&key);
 }
 
+static void a_key_with_a_type_but_no_data_is_refused(void **state) {
+    (void)state;
+    static const int types[] = {EVP_PKEY_RSA, EVP_PKEY_RSA_PSS, EVP_PKEY_EC, EVP_PKEY_X25519};
+    for (size_t i = 0; i < ML_COUNT(types); i++) {
+        EVP_PKEY *empty = EVP_PKEY_new();
+        struct montlane_key *key = NULL;
+        assert_int_equal(EVP_PKEY_set_type(empty, types[i]), 1);
+        assert_int_equal(montlane_key_new_private(empty, &key), MONTLANE_KEY_NOT_EXPORTABLE);
+        assert_int_equal(montlane_key_new_public(empty, &key), MONTLANE_KEY_NOT_EXPORTABLE);
+        EVP_PKEY_free(empty);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(kinds_that_are_not_served_are_unsupported),
         cmocka_unit_test(a_key_that_keeps_its_numbers_back_has_an_error_of_its_own),
         cmocka_unit_test(keys_work_however_they_were_made),
         cmocka_unit_test(a_pss_key_s_restrictions_hold),
+        cmocka_unit_test(a_key_with_a_type_but_no_data_is_refused),
     };
     return cmocka_run_group_tests(tests, context_set_up, context_tear_down);
 }
